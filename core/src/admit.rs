@@ -2,10 +2,10 @@
 
 use crate::diff::Diff;
 use crate::provider::{Effect, Rules, marks};
-
 use crate::{
-    Cluster, ClusterSpec, ClusterUpdate, CreateCluster, CreateNodePool, DeleteCluster, Error, ErrorKind,
-    Fault, Feature, KubeconfigRequest, NodePool, NodePoolSpec, NodePoolUpdate, Options, Pools, Result,
+    AddonSpec, Cluster, ClusterSpec, ClusterUpdate, CreateCluster, CreateNodePool, DeleteCluster, Error,
+    ErrorKind, Fault, Feature, KubeconfigRequest, NodePool, NodePoolSpec, NodePoolUpdate, Options, Pools,
+    Result,
 };
 
 const STAND_IN: &str = "any";
@@ -19,12 +19,7 @@ impl CreateCluster {
     pub fn check(&self, rules: &dyn Rules) -> Result<()> {
         marks::check_owner(&self.owner)?;
         let mut faults = self.spec.faults(rules);
-        if self.spec.node_pools.is_empty() && rules.capabilities().pools != Pools::Any {
-            faults.push(Fault::new("nodePools", "a new cluster needs a pool"));
-        }
-        for (index, pool) in self.spec.node_pools.iter().enumerate() {
-            faults.extend(omissions(rules, &format!("nodePools[{index}]"), pool));
-        }
+        faults.extend(cluster_omissions(rules, &self.spec));
         Error::check(faults)
     }
 }
@@ -70,7 +65,10 @@ impl DeleteCluster {
     pub fn check(&self, rules: &dyn Rules) -> Result<()> {
         require(
             rules,
-            [(self.delete_associated, Feature::AssociatedResources), (self.force, Feature::ForceDelete)],
+            [
+                (self.delete_associated || !self.retain.is_empty(), Feature::AssociatedResources),
+                (self.force, Feature::ForceDelete),
+            ],
         )
     }
 }
@@ -132,17 +130,30 @@ impl NodePoolUpdate {
     }
 }
 
+impl AddonSpec {
+    /// For providers: `Ok` if a cloud with these rules can take this add-on.
+    ///
+    /// # Errors
+    /// `Invalid`, with the faults that a plan would find offline.
+    pub fn check(&self, rules: &dyn Rules) -> Result<()> {
+        rules.capabilities().require(Feature::Addons)?;
+        Error::check(faults_within(rules, &stand_in()?.addon(self.clone()), "addons[0]", "addon"))
+    }
+}
+
 /// A cloud's rules judge whole specs, so a part is put into this one, and only its own faults are kept.
 fn stand_in() -> Result<ClusterSpec> {
     Ok(ClusterSpec::new(STAND_IN, STAND_IN, "1.0".parse()?))
 }
 
 fn pool_faults(rules: &dyn Rules, pool: NodePoolSpec) -> Result<Vec<Fault>> {
-    let faults = stand_in()?.node_pool(pool).faults(rules).into_iter();
-    let own = |fault: Fault| {
-        Some(Fault { path: format!("pool{}", fault.path.strip_prefix("nodePools[0]")?), ..fault })
-    };
-    Ok(faults.filter_map(own).collect())
+    Ok(faults_within(rules, &stand_in()?.node_pool(pool), "nodePools[0]", "pool"))
+}
+
+fn faults_within(rules: &dyn Rules, spec: &ClusterSpec, part: &str, name: &str) -> Vec<Fault> {
+    let own =
+        |fault: Fault| Some(Fault { path: format!("{name}{}", fault.path.strip_prefix(part)?), ..fault });
+    spec.faults(rules).into_iter().filter_map(own).collect()
 }
 
 /// Whether a fault is in an option that the update does not state, which is the cloud's business.
@@ -154,6 +165,15 @@ fn about_other_option(path: &str, stated: &Options) -> bool {
 fn require(rules: &dyn Rules, needs: impl IntoIterator<Item = (bool, Feature)>) -> Result<()> {
     let mut asked = needs.into_iter().filter(|(asked, _)| *asked);
     asked.try_for_each(|(_, feature)| rules.capabilities().require(feature))
+}
+
+/// What a new cluster needs beyond a valid spec.
+pub(crate) fn cluster_omissions(rules: &dyn Rules, spec: &ClusterSpec) -> Vec<Fault> {
+    if spec.node_pools.is_empty() && rules.capabilities().pools != Pools::Any {
+        return vec![Fault::new("nodePools", "a new cluster on this cloud needs a pool")];
+    }
+    let pools = spec.node_pools.iter().enumerate();
+    pools.flat_map(|(index, pool)| omissions(rules, &format!("nodePools[{index}]"), pool)).collect()
 }
 
 /// What a new pool needs beyond a valid spec.

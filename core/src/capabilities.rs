@@ -1,6 +1,6 @@
-use std::collections::BTreeSet;
+use std::fmt;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 macro_rules! features {
     ($($name:ident: $what:literal,)*) => {
@@ -55,7 +55,7 @@ features! {
 }
 
 /// How many pools a cluster has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Pools {
@@ -68,7 +68,7 @@ pub enum Pools {
 }
 
 /// How a change is made.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Impact {
@@ -89,22 +89,49 @@ pub struct Capabilities {
     pub pools: Pools,
     /// What a new machine type does to a pool. `Destructive` means that the pool is replaced.
     pub machine_type_change: Impact,
-    features: BTreeSet<Feature>,
+    features: FeatureSet,
+}
+
+/// One bit for each [`Feature`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct FeatureSet(u128);
+
+impl FeatureSet {
+    const fn has(self, feature: Feature) -> bool {
+        self.0 & (1 << feature as u32) != 0
+    }
+
+    fn iter(self) -> impl Iterator<Item = Feature> {
+        Feature::ALL.iter().copied().filter(move |feature| self.has(*feature))
+    }
+}
+
+impl fmt::Debug for FeatureSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.iter()).finish()
+    }
+}
+
+impl Serialize for FeatureSet {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
 }
 
 impl Capabilities {
     /// The capabilities of a cloud with these features.
-    pub fn new(
-        pools: Pools,
-        machine_type_change: Impact,
-        features: impl IntoIterator<Item = Feature>,
-    ) -> Self {
-        Self { pools, machine_type_change, features: features.into_iter().collect() }
+    pub const fn new(pools: Pools, machine_type_change: Impact, mut features: &[Feature]) -> Self {
+        let mut bits = 0;
+        while let [feature, rest @ ..] = features {
+            bits |= 1 << *feature as u32;
+            features = rest;
+        }
+        Self { pools, machine_type_change, features: FeatureSet(bits) }
     }
 
     /// Whether the cloud has this feature.
-    pub fn has(&self, feature: Feature) -> bool {
-        self.features.contains(&feature)
+    pub const fn has(&self, feature: Feature) -> bool {
+        self.features.has(feature)
     }
 
     /// `Ok` if the cloud has this feature.

@@ -41,16 +41,10 @@ pub trait Catalog: Send + Sync {
 
     /// The newest version on offer that `wanted` matches, or `wanted` itself where the cloud has no list.
     async fn resolve_version(&self, scope: &Scope, wanted: &Version) -> Result<Version> {
-        let Some(mut offered) = listed(self.versions(scope).await)? else { return Ok(wanted.clone()) };
-        offered.sort_by(|a, b| b.cmp(a));
-        offered.dedup();
-        offered.iter().find(|version| wanted.matches(version)).cloned().ok_or_else(|| {
-            let mut fault = Fault::new("version", format!("version {wanted} is not on offer"));
-            let nearest = offered.iter().min_by_key(|version| version.minor().abs_diff(wanted.minor()));
-            let all = offered.iter().map(Version::as_str).collect::<Vec<_>>().join(", ");
-            fault.hint = nearest.map(|nearest| format!("did you mean `{nearest}`? The cloud offers {all}"));
-            Error::from_faults(crate::ErrorKind::Invalid, vec![fault])
-        })
+        match listed(self.versions(scope).await)? {
+            Some(offered) => wanted.newest_in(&offered).cloned(),
+            None => Ok(wanted.clone()),
+        }
     }
 }
 

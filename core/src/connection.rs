@@ -123,6 +123,13 @@ pub trait CredentialSource<T>: Send + Sync + 'static {
     async fn credentials(&self) -> Result<T>;
 }
 
+#[async_trait]
+impl<T: 'static, S: CredentialSource<T> + ?Sized> CredentialSource<T> for Arc<S> {
+    async fn credentials(&self) -> Result<T> {
+        S::credentials(self).await
+    }
+}
+
 /// Which account a provider talks to. It holds no secret.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]

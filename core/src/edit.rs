@@ -6,6 +6,8 @@ use serde_json::Value;
 /// | Path | Values |
 /// |---|---|
 /// | `name`, `location`, `version`, `owner`, `state` | strings |
+/// | `replaces` | the id of the pool that a successor is marked to replace |
+/// | `configFrom` | none, as they are secret |
 /// | `protect`, `enabled` | booleans |
 /// | `tags`, `labels` | the whole map |
 /// | `taints` | sorted `key=value:Effect` strings |
@@ -15,6 +17,12 @@ use serde_json::Value;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Edit {
+    /// In a step that creates a cluster: the pool that has this field.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pool: Option<String>,
+    /// In a step that creates a cluster: the add-on that has this field.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub addon: Option<String>,
     /// The field, within its cluster, pool or add-on.
     pub path: String,
     /// Its value in the cloud.
@@ -29,7 +37,14 @@ pub struct Edit {
 impl Edit {
     pub(crate) fn new(path: impl Into<String>, from: impl Serialize, to: impl Serialize) -> Self {
         let (from, to) = (serde_json::to_value(from), serde_json::to_value(to));
-        Self { path: path.into(), from: from.unwrap_or_default(), to: to.unwrap_or_default(), secret: false }
+        Self {
+            pool: None,
+            addon: None,
+            path: path.into(),
+            from: from.unwrap_or_default(),
+            to: to.unwrap_or_default(),
+            secret: false,
+        }
     }
 
     /// The first part of the path.

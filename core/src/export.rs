@@ -4,17 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use serde_json::Value;
 
 use crate::provider::marks;
 use crate::{
-    Addon, AddonSpec, Cluster, ClusterSpec, Feature, JsonMap, Manifest, NodePool, NodePoolSpec, Phase,
-    Provider, ProviderExt, Result, RunState, Scope, Version,
+    Addon, AddonSpec, Cluster, ClusterSpec, Feature, Manifest, NodePool, NodePoolSpec, Phase, Provider,
+    ProviderExt, Result, RunState, Scope, Version,
 };
 
 const CLUSTERS_AT_ONCE: usize = 16;
-/// The key in `details` under which a provider lists the tags that do not fit a map.
-const UNMAPPED_TAGS: &str = "unmappedTags";
 const NAMESAKE: &str = "another cluster has its name; export it by id";
 
 /// A request for live clusters as manifests, so that an existing estate can be adopted. It only reads.
@@ -144,7 +141,7 @@ impl Export {
     }
 
     fn obstacle(&self, cluster: &Cluster, has_namesake: bool) -> Option<String> {
-        match (&cluster.owner, &cluster.read_only) {
+        match (&cluster.owner, &cluster.read_only_reason) {
             _ if cluster.state.phase == Phase::Deleting => Some("it is being deleted".into()),
             (Some(owner), _) if *owner != self.owner => Some(format!("it belongs to `{owner}`")),
             (_, Some(reason)) => Some(format!("it cannot be managed: {reason}")),
@@ -222,11 +219,11 @@ impl Export {
         let running = cluster.version.as_ref()?;
         let version: Version = format!("{}.{}", running.major(), running.minor()).parse().ok()?;
         let versioned = provider.rules().capabilities().has(Feature::AddonVersions);
-        let all_tags_fit = tags_fit(&cluster.details, "its", notes);
+
         Some(ClusterSpec {
             protect: cluster.protected.then_some(true),
             state: (cluster.state.phase == Phase::Stopped).then_some(RunState::Stopped),
-            tags: Some(cluster.tags.clone()).filter(|tags| all_tags_fit && !tags.is_empty()),
+            tags: Some(cluster.tags.clone()).filter(|tags| !tags.is_empty()),
             node_pools: self.pools(cluster.pools(), notes),
             addons: cluster.addons.iter().flatten().map(|addon| addon_spec(addon, versioned)).collect(),
             options: cluster.options.clone(),
@@ -250,9 +247,7 @@ impl Export {
             } else if shared.contains(name) {
                 notes.push(format!("pool `{name}` ({}) is left out, as another has its name", pool.id));
             } else {
-                let (spec, fit) =
-                    (pool.to_spec(), tags_fit(&pool.details, &format!("pool `{name}`'s"), notes));
-                specs.push(NodePoolSpec { tags: spec.tags.filter(|_| fit), ..spec });
+                specs.push(pool.to_spec());
             }
         }
         specs
@@ -286,15 +281,6 @@ fn repeated<K: Eq + Hash>(keys: impl Iterator<Item = K>) -> HashSet<K> {
     let mut counts = HashMap::<K, usize>::new();
     keys.for_each(|key| *counts.entry(key).or_default() += 1);
     counts.into_iter().filter(|(_, count)| *count > 1).map(|(key, _)| key).collect()
-}
-
-/// Tags that are present in a spec are exact, so writing only those that fit would remove the others.
-fn tags_fit(details: &JsonMap, whose: &str, notes: &mut Vec<String>) -> bool {
-    let unmapped = details.get(UNMAPPED_TAGS).and_then(Value::as_array).filter(|tags| !tags.is_empty());
-    let Some(unmapped) = unmapped else { return true };
-    let list: Vec<_> = unmapped.iter().map(Value::to_string).collect();
-    notes.push(format!("{whose} tags are left unmanaged, as these do not fit a map: {}", list.join(", ")));
-    false
 }
 
 fn addon_spec(addon: &Addon, versioned: bool) -> AddonSpec {

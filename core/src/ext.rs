@@ -15,27 +15,16 @@ use crate::{
 /// Waiting and look-up by name, for every [`Provider`].
 ///
 /// Waits end at the provider's [`Timing::timeout`](crate::Timing::timeout). Dropping one leaves the work running.
+/// Wrap the provider in [`Watched`](crate::Watched) to see what each look shows.
 #[async_trait]
 pub trait ProviderExt: Provider + sealed::Erase {
     /// Waits until an operation is done. It outlasts failed reads, and takes a handle from any process.
     ///
     /// # Errors
     /// `Failed` or the cloud's own kind if the work failed; `Timeout` with the last state read.
-    async fn wait(&self, operation: Operation) -> Result<()> {
-        self.wait_with(operation, &|_| {}).await
-    }
-
-    /// Like [`wait`](Self::wait), and shows `watcher` the state at each look.
-    async fn wait_with(
-        &self,
-        mut operation: Operation,
-        watcher: &(dyn for<'s> Fn(&'s State) + Sync),
-    ) -> Result<()> {
-        if operation.provider != self.account().provider {
-            return Err(Error::invalid(format!(
-                "this handle is for {}, not for this cloud",
-                operation.provider
-            )));
+    async fn wait(&self, mut operation: Operation) -> Result<()> {
+        if let Some(known) = operation.known_progress(&self.account().provider) {
+            return known.map(drop);
         }
         let (timing, began, mut seen) = (self.timing(), Instant::now(), Sightings::default());
         // A stored handle may be long done, so it gets its first look at once.
@@ -46,7 +35,7 @@ pub trait ProviderExt: Provider + sealed::Erase {
             if let Some(end) = seen.absorb(&operation, look) {
                 return end;
             }
-            seen.state.iter().for_each(watcher);
+
             let Some(next) =
                 within(timing.timeout, began.elapsed(), timing.poll_interval(operation.elapsed()))
             else {
@@ -101,14 +90,15 @@ pub trait ProviderExt: Provider + sealed::Erase {
         only_one("node", name_or_id, nodes.collect(), |(_, node)| (node.id.as_str(), &node.name, &node.state))
     }
 
-    /// A cluster's pools, each with its nodes where the cloud lists them.
+    /// A cluster's pools, each with its nodes where the cloud lists them. An absent cluster is `NotFound`.
     async fn pools_with_nodes(&self, cluster: &ClusterRef) -> Result<Vec<NodePool>> {
         let mut pools = self.node_pools().list(cluster).await?;
         read_nodes(self.erase(), cluster, &mut pools).await?;
         Ok(pools)
     }
 
-    /// Fills in a cluster's pools, nodes and add-ons, as far as the cloud reveals them.
+    /// Fills in a cluster's pools, nodes and add-ons, as far as the cloud reveals them. What it holds already is not
+    /// read again, and a cluster that has gone is `NotFound`.
     async fn describe(&self, mut cluster: Cluster) -> Result<Cluster> {
         let reference = cluster.reference();
         if cluster.node_pools.is_none() {
@@ -121,10 +111,12 @@ pub trait ProviderExt: Provider + sealed::Erase {
         Ok(cluster)
     }
 
-    /// Gives the pool with this name or id a fixed number of nodes, and waits until they are ready.
+    /// Gives the pool with this name or id a fixed number of nodes, and waits until they are ready. A repeat
+    /// is harmless.
     ///
     /// # Errors
-    /// `Refused` if the pool autoscales: use [`update_pool`](Self::update_pool) to end that on purpose.
+    /// As for [`find_pool`](Self::find_pool), and `Refused` if the pool autoscales: use
+    /// [`update_pool`](Self::update_pool) to end that on purpose.
     async fn scale(&self, cluster: &ClusterRef, pool: &str, count: u32) -> Result<()> {
         let pool = self.find_pool(cluster, pool).await?;
         pool.check_fixed_size()?;
@@ -139,37 +131,45 @@ pub trait ProviderExt: Provider + sealed::Erase {
         spare_pool(self.erase(), cluster, pool).await.map(drop)
     }
 
-    /// Deletes a pool and waits until it has gone, unless [`check_spare`](Self::check_spare) objects.
+    /// Deletes a pool and waits until it has gone, unless [`check_spare`](Self::check_spare) objects. An absent
+    /// pool is therefore `NotFound`.
     async fn delete_pool(&self, cluster: &ClusterRef, pool: &PoolId) -> Result<()> {
         let seen = spare_pool(self.erase(), cluster, pool).await?;
         if self.rules().before_pool_delete(&seen).is_some() {
-            self.carry_out(&|| prepare_delete(self.erase(), cluster, pool)).await?;
+            self.carry_out(|| prepare_delete(self.erase(), cluster, pool)).await?;
         }
-        self.carry_out(&|| self.node_pools().delete(cluster, pool)).await
+        self.carry_out(|| self.node_pools().delete(cluster, pool)).await
     }
 
-    /// Changes a cluster with as many writes as its cloud needs, and waits for each.
+    /// Changes a cluster with as many writes as its cloud needs, and waits for each. An absent one is `NotFound`.
+    ///
+    /// A failure or a drop may leave the first writes made, and a repeat makes the rest.
     async fn update_cluster(&self, cluster: &ClusterRef, update: ClusterUpdate) -> Result<()> {
         let seen = self.clusters().get(cluster).await?;
         let seen = seen.ok_or_else(|| Error::not_found(format!("there is no cluster {cluster}")))?;
         for part in self.rules().split_cluster_update(update, &seen) {
-            self.carry_out(&|| self.clusters().update(cluster, &part)).await?;
+            self.carry_out(|| self.clusters().update(cluster, &part)).await?;
         }
         Ok(())
     }
 
-    /// Changes a pool with as many writes as its cloud needs, and waits for each.
+    /// Changes a pool with as many writes as its cloud needs, and waits for each. An absent one is `NotFound`.
+    ///
+    /// A failure or a drop may leave the first writes made, and a repeat makes the rest.
     async fn update_pool(&self, cluster: &ClusterRef, pool: &PoolId, update: NodePoolUpdate) -> Result<()> {
         let seen = self.node_pools().get(cluster, pool).await?;
         let seen = seen.ok_or_else(|| Error::not_found(format!("cluster {cluster} has no pool {pool}")))?;
         for part in self.rules().split_pool_update(update, &seen) {
-            self.carry_out(&|| self.node_pools().update(cluster, pool, &part)).await?;
+            self.carry_out(|| self.node_pools().update(cluster, pool, &part)).await?;
         }
         Ok(())
     }
 
     /// Makes a lifecycle call and waits for it. While the cloud is `Busy` the call is made again, until the deadline.
-    async fn carry_out<F>(&self, call: &(dyn Fn() -> F + Sync)) -> Result<()>
+    ///
+    /// # Errors
+    /// That of the call, or as for [`wait`](Self::wait).
+    async fn carry_out<F>(&self, call: impl Fn() -> F + Send + Sync) -> Result<()>
     where
         F: Future<Output = Result<Operation>> + Send,
     {

@@ -2,6 +2,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Error, ErrorKind};
+
 const CHOICES_SHOWN: usize = 12;
 const LEAST_SIMILARITY: f64 = 0.8;
 
@@ -51,6 +53,16 @@ impl Fault {
         let choices: Vec<S> = choices.into_iter().collect();
         let choices: Vec<&str> = choices.iter().map(AsRef::as_ref).collect();
         Self { hint: suggest(value, &choices), ..Self::new(path, format!("unknown {what} `{value}`")) }
+    }
+
+    /// A fault with the message and the hint of `error`.
+    pub fn from_error(path: impl Into<String>, error: &Error) -> Self {
+        Self { hint: error.hint().map(Into::into), ..Self::new(path, error.message()) }
+    }
+
+    /// The error that reports this fault alone.
+    pub fn into_error(self, kind: ErrorKind) -> Error {
+        Error::from_faults(kind, vec![self])
     }
 
     /// Says what to do about it.

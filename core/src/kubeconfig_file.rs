@@ -66,11 +66,11 @@ impl Kubeconfig {
 struct Config {
     #[serde(flatten)]
     rest: JsonMap,
-    #[serde(deserialize_with = "crate::provider::json::null_as_default")]
+    #[serde(deserialize_with = "crate::provider::reply::null_as_default")]
     clusters: Vec<JsonMap>,
-    #[serde(deserialize_with = "crate::provider::json::null_as_default")]
+    #[serde(deserialize_with = "crate::provider::reply::null_as_default")]
     contexts: Vec<JsonMap>,
-    #[serde(deserialize_with = "crate::provider::json::null_as_default")]
+    #[serde(deserialize_with = "crate::provider::reply::null_as_default")]
     users: Vec<JsonMap>,
 }
 

@@ -29,6 +29,7 @@ mod request;
 mod timing;
 mod validate;
 mod wait;
+mod watched;
 
 pub use apply::{
     Advance, ApplyError, Checkpoint, ClusterReport, Event, EventKind, Outcome, Report, StepReport,
@@ -42,11 +43,13 @@ pub use export::{Export, Exported};
 pub use ext::ProviderExt;
 pub use fault::{Fault, Position};
 pub use fleet::{Fleet, Interrupt};
+pub use jiff::Timestamp;
 pub use lifecycle::{AddonLifecycle, ClusterLifecycle, IntoProvider, NodePoolLifecycle, Provider};
 pub use manifest::Manifest;
 pub use model::*;
 pub use operation::{Operation, OperationKind, Progress};
-pub use plan::{Action, ClusterPlan, Condition, Consents, LeftOver, Plan, Step};
+pub use plan::{Action, ClusterPlan, Condition, Consents, LeftOver, Plan, Step, UntouchedPool};
+pub use provider::rules::Cloud;
 pub use registry::Registry;
 pub use render::Rendered;
 pub use request::{
@@ -55,11 +58,4 @@ pub use request::{
 };
 pub use secrecy::{ExposeSecret, SecretString};
 pub use timing::Timing;
-
-/// Users spawn these futures, so a change that makes one of them not `Send` must not compile.
-#[cfg(test)]
-#[allow(dead_code, reason = "compiling it is the check")]
-fn fleet_futures_are_send(fleet: &Fleet, plan: &Plan) {
-    fn send(_: impl Send) {}
-    send((fleet.plan(), fleet.plan_within(plan), fleet.apply(plan.clone()), fleet.advance(plan.clone())));
-}
+pub use watched::Watched;

@@ -53,6 +53,7 @@ pub trait Provider: Debug + Send + Sync + 'static {
     ///
     /// Core makes handles of its own, of the kind [`Settle`](crate::OperationKind::Settle) and with no payload, to wait
     /// for work that it finds in flight. Work that has failed is `Ok(Progress::Failed)`; `Err` means that this look did.
+    /// Another cloud's handle is `Invalid`: begin with [`Operation::known_progress`].
     async fn poll(&self, operation: &mut Operation) -> Result<Progress>;
 
     /// Looks once at several operations, and gives one result for each, in order. Override it to share reads.

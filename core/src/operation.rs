@@ -125,6 +125,16 @@ impl Operation {
             .map_err(|error| Error::invalid(format!("the operation handle is damaged: {error}")))
     }
 
+    /// For the `poll` of the cloud named `provider`: its answer, if that needs no look. A handle that is
+    /// [`done`](field@Self::done) is `Done`, and another cloud's is `Invalid`.
+    pub fn known_progress(&self, provider: &str) -> Option<Result<Progress>> {
+        if self.provider != provider {
+            let message = format!("this handle is for {}, not for {provider}", self.provider);
+            return Some(Err(Error::invalid(message)));
+        }
+        self.done.then_some(Ok(Progress::Done))
+    }
+
     /// The time since the cloud accepted it.
     pub fn elapsed(&self) -> Duration {
         elapsed_since(self.started)
@@ -147,6 +157,7 @@ impl fmt::Display for Operation {
 }
 
 /// What one look at an [`Operation`] showed. A look that itself fails is an `Err` instead.
+#[expect(clippy::exhaustive_enums, reason = "a caller must handle every end, so there will be no other")]
 #[derive(Clone, Debug, PartialEq)]
 pub enum Progress {
     /// Still running, with the target in this state.

@@ -3,9 +3,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::fault::suggest;
-use crate::manifest::OptionsType;
-use crate::provider::{Cloud, Rules};
-use crate::{Connection, Error, ErrorKind, IntoProvider, Provider, Result};
+
+use crate::provider::Rules;
+use crate::{Cloud, Connection, Error, ErrorKind, IntoProvider, Provider, Result};
 
 /// The clouds that a program knows by name. It reads their manifests and connects to them.
 ///
@@ -23,9 +23,6 @@ pub struct Registry {
 pub(crate) struct Registered {
     pub(crate) name: &'static str,
     pub(crate) rules: &'static dyn Rules,
-    pub(crate) cluster_options: OptionsType,
-    pub(crate) pool_options: OptionsType,
-    pub(crate) addon_options: OptionsType,
     sample: &'static str,
     connect: fn(&Connection) -> Result<Arc<dyn Provider>>,
 }
@@ -42,9 +39,6 @@ impl Registry {
         let cloud = Registered {
             name: C::NAME,
             rules: C::RULES,
-            cluster_options: OptionsType::of::<C::ClusterOptions>(),
-            pool_options: OptionsType::of::<C::PoolOptions>(),
-            addon_options: OptionsType::of::<C::AddonOptions>(),
             sample: C::SAMPLE,
             connect: |connection| C::connect(connection).map(IntoProvider::into_provider),
         };

@@ -2,13 +2,17 @@
 
 use std::collections::HashSet;
 
-use crate::provider::{Rules, marks};
-use crate::{AddonSpec, Capabilities, ClusterSpec, Fault, Feature, NodePoolSpec, Pools, Scaling, Tags};
+use crate::manifest::OptionsType;
+use crate::provider::names::label_fault;
+use crate::provider::{OptionTypes, Rules, marks};
+use crate::{
+    AddonSpec, Capabilities, ClusterSpec, Fault, Feature, NodePoolSpec, Options, Pools, Scaling, Tags,
+};
 
 impl ClusterSpec {
     /// Every fault that can be found offline, by the rules of all clouds and of this one.
     pub fn faults(&self, rules: &dyn Rules) -> Vec<Fault> {
-        let mut check = Check { can: rules.capabilities(), faults: Vec::new() };
+        let mut check = Check { can: rules.capabilities(), types: rules.option_types(), faults: Vec::new() };
         check.cluster(self);
 
         let mut pool_names = HashSet::new();
@@ -41,6 +45,7 @@ impl ClusterSpec {
 
 struct Check<'a> {
     can: &'a Capabilities,
+    types: OptionTypes,
     faults: Vec<Fault>,
 }
 
@@ -77,6 +82,10 @@ impl Check<'_> {
         }
     }
 
+    fn options(&mut self, path: impl Into<String>, options: &Options, expected: OptionsType) {
+        self.faults.extend((expected.check)(options).err().map(|error| Fault::from_error(path, &error)));
+    }
+
     fn cluster(&mut self, spec: &ClusterSpec) {
         self.text("name", &spec.name);
         self.text("location", &spec.location);
@@ -90,6 +99,7 @@ impl Check<'_> {
         self.needs(spec.state == Some(crate::RunState::Stopped), Feature::StopCluster, "state");
         self.needs(!spec.addons.is_empty(), Feature::Addons, "addons");
         self.tags("tags", spec.tags.as_ref(), Feature::ClusterTags);
+        self.options("options", &spec.options, self.types.cluster);
     }
 
     fn pool(&mut self, at: &str, pool: &NodePoolSpec) {
@@ -112,13 +122,17 @@ impl Check<'_> {
         }
         self.tags(&format!("{at}.labels"), pool.labels.as_ref(), Feature::Labels);
         self.tags(&format!("{at}.tags"), pool.tags.as_ref(), Feature::PoolTags);
+        self.options(format!("{at}.options"), &pool.options, self.types.pool);
+        for (key, value) in pool.labels.iter().flatten().filter(|(key, _)| !key.is_empty()) {
+            self.faults.extend(label_fault(format!("{at}.labels.{key}"), key, value));
+        }
 
         let taints = pool.taints.as_deref().unwrap_or_default();
         self.needs(!taints.is_empty(), Feature::Taints, format!("{at}.taints"));
         let mut seen = HashSet::new();
         for (index, taint) in taints.iter().enumerate() {
             let path = format!("{at}.taints[{index}].key");
-            self.text(&path, &taint.key);
+            self.faults.extend(label_fault(format!("{at}.taints[{index}]"), &taint.key, &taint.value));
             if !seen.insert((&taint.key, taint.effect.as_str())) {
                 self.fault(
                     path,
@@ -130,6 +144,7 @@ impl Check<'_> {
 
     fn addon(&mut self, at: &str, addon: &AddonSpec) {
         self.text(format!("{at}.name"), &addon.name);
+        self.options(format!("{at}.options"), &addon.options, self.types.addon);
         self.needs(addon.version.is_some(), Feature::AddonVersions, format!("{at}.version"));
         self.needs(addon.config.is_some(), Feature::AddonConfig, format!("{at}.config"));
         self.needs(addon.config_from.is_some(), Feature::AddonConfig, format!("{at}.configFrom"));

@@ -39,10 +39,17 @@ pub(super) struct StepRun {
     not_before: Option<Timestamp>,
     /// Since when something that should exist has been missing from the listings.
     missing_since: Option<Timestamp>,
-    /// The key of the write behind `operation`, and whether its failure can be ignored.
-    awaited: Option<(String, bool)>,
+    awaited: Option<Awaited>,
     sent: BTreeMap<String, Sent>,
     seen: Sightings,
+}
+
+/// The write behind the work that is being waited for.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Awaited {
+    key: String,
+    /// Whether its failure can be ignored.
+    optional: bool,
 }
 
 /// A write that the cloud took, or may have taken.
@@ -196,7 +203,7 @@ impl StepRun {
     }
 
     fn operation_ended(&mut self, task: Task<'_>, operation: &Operation, end: Result<()>) -> Result<()> {
-        let (key, optional) = self.awaited.take().unwrap_or_default();
+        let Awaited { key, optional } = self.awaited.take().unwrap_or_default();
         match end {
             _ if optional => return Ok(()),
             Err(error) if error.kind() == ErrorKind::Busy => {
@@ -304,7 +311,8 @@ impl StepRun {
                     self.began = Some(Timestamp::now());
                 }
                 self.sent.insert(key.clone(), sent(None));
-                (self.awaited, self.seen.obstacle) = (Some((key, write.is_optional())), None);
+                (self.awaited, self.seen.obstacle) =
+                    (Some(Awaited { key, optional: write.is_optional() }), None);
                 if matches!(write, Write::CreateCluster(_)) {
                     self.created = Some(operation.cluster.clone());
                 }

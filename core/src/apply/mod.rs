@@ -49,6 +49,7 @@ impl From<Plan> for Checkpoint {
 }
 
 /// What a call to [`Fleet::advance`] came to.
+#[expect(clippy::exhaustive_enums, reason = "a caller must handle every end, so there will be no other")]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[must_use = "unless the work has ended, store the checkpoint and call again"]
@@ -58,6 +59,7 @@ pub enum Advance {
     /// Nothing more will be done, and something failed or was refused.
     Failed(ApplyError),
     /// Work is running in the clouds.
+    #[non_exhaustive]
     Pending {
         /// What to pass to the next call.
         checkpoint: Checkpoint,

@@ -1,4 +1,4 @@
-use serde_json::json;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::{
@@ -30,11 +30,11 @@ pub(super) enum Change {
 }
 
 impl Write {
-    /// Equal for a write and its repeat. A create goes by name alone, so that no other difference can get a second
+    /// Equal for a write and its repeat, in any release, as checkpoints store it.
+    /// A create goes by name alone, so that no other difference can get a second
     /// one sent.
     pub(super) fn key(&self) -> String {
         let Self::On(_, change) = self else { return "create-cluster".into() };
-        let digest = |update| hex::encode(&Sha256::digest(serde_json::Value::to_string(&update))[..8]);
         match change.as_ref() {
             Change::UpdateCluster(update) => format!("update-cluster {}", digest(json!(update))),
             Change::UpgradeCluster(to) => format!("upgrade-cluster {to}"),
@@ -98,5 +98,30 @@ impl Write {
             Change::UpdateAddon(spec) => addons()?.update(cluster, spec).await,
             Change::UninstallAddon(spec) => addons()?.uninstall(cluster, spec).await,
         }
+    }
+}
+
+/// What is unset counts for nothing, so a field that an update gains later leaves stored keys as they are.
+fn digest(mut update: Value) -> String {
+    if let Value::Object(fields) = &mut update {
+        fields.retain(|_, value| !value.is_null());
+    }
+    update.sort_all_objects();
+    hex::encode(&Sha256::digest(update.to_string())[..8])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Scaling, Scope};
+
+    #[test]
+    fn the_key_of_an_update_is_as_version_1_stores_it() {
+        let update = NodePoolUpdate::default().name("web").scaling(Scaling::Fixed(3));
+        let change = Box::new(Change::UpdatePool("p1".into(), update));
+        assert_eq!(
+            Write::On(ClusterRef::new("c1", Scope::all()), change).key(),
+            "update-pool p1 b451bff9f3cbecab"
+        );
     }
 }

@@ -112,7 +112,7 @@ impl Reader<'_> {
             tags: self.optional(fields, "tags"),
             node_pools: pools.unwrap_or_default(),
             addons: addons.unwrap_or_default(),
-            options: self.options(fields, cloud.map(|cloud| cloud.cluster_options)),
+            options: self.options(fields, cloud.map(|cloud| cloud.rules.option_types().cluster)),
         })
     }
 
@@ -128,7 +128,7 @@ impl Reader<'_> {
             labels: self.optional(fields, "labels"),
             taints: self.list(fields, "taints", &["key", "value", "effect"], Self::taint),
             tags: self.optional(fields, "tags"),
-            options: self.options(fields, cloud.map(|cloud| cloud.pool_options)),
+            options: self.options(fields, cloud.map(|cloud| cloud.rules.option_types().pool)),
         }
     }
 
@@ -161,7 +161,7 @@ impl Reader<'_> {
             version: self.optional(fields, "version"),
             config: self.optional(fields, "config"),
             config_from,
-            options: self.options(fields, cloud.map(|cloud| cloud.addon_options)),
+            options: self.options(fields, cloud.map(|cloud| cloud.rules.option_types().addon)),
         }
     }
 }

@@ -4,18 +4,23 @@ use schemars::{Schema, SchemaGenerator};
 
 use super::reader::Reader;
 use crate::provider::yaml::{Kind, Mismatch, Node};
-use crate::{OptionSet, Options};
+use crate::{OptionSet, Options, Result};
 
 /// An [`OptionSet`] with its type erased.
 #[derive(Clone, Copy)]
 pub(crate) struct OptionsType {
     pub(super) read: fn(&mut Reader<'_>, &str, &Node<'_>) -> Options,
     pub(super) schema: fn(&mut SchemaGenerator) -> Schema,
+    pub(crate) check: fn(&Options) -> Result<()>,
 }
 
 impl OptionsType {
     pub(crate) fn of<T: OptionSet>() -> Self {
-        Self { read: read::<T>, schema: SchemaGenerator::subschema_for::<T> }
+        Self {
+            read: read::<T>,
+            schema: SchemaGenerator::subschema_for::<T>,
+            check: |options| options.get::<T>().map(drop),
+        }
     }
 }
 

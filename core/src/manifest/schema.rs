@@ -5,6 +5,7 @@ use schemars::{Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
 
 use super::{API_VERSION, KIND};
+use crate::provider::OptionTypes;
 use crate::registry::Registered;
 use crate::{Registry, RunState, Taint};
 
@@ -112,8 +113,8 @@ fn addon() -> Value {
 }
 
 fn options_of(cloud: &Registered, types: &mut SchemaGenerator) -> Value {
-    let [cluster, pool, addon] = [cloud.cluster_options, cloud.pool_options, cloud.addon_options]
-        .map(|options| (options.schema)(types));
+    let OptionTypes { cluster, pool, addon } = cloud.rules.option_types();
+    let [cluster, pool, addon] = [cluster, pool, addon].map(|options| (options.schema)(types));
     json!({
         "if": {"required": ["provider"], "properties": {"provider": {"pattern": any_case(&[cloud.name])}}},
         "then": {"properties": {

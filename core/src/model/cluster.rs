@@ -40,7 +40,7 @@ impl Scope {
 }
 
 /// All that is needed to address one cluster.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ClusterRef {
     /// Its id.
@@ -90,7 +90,7 @@ pub struct Cluster {
     /// Whether the cloud records that it must not be destroyed.
     pub protected: bool,
     /// Why it can be read but not managed, such as being run by another system.
-    pub read_only: Option<String>,
+    pub read_only_reason: Option<String>,
     /// Its tags, without the cloud's own and the ownership marks.
     pub tags: Tags,
     /// Its cloud's own settings, as far as they read back, in a form that a spec accepts.
@@ -124,7 +124,7 @@ impl Cluster {
             created: None,
             owner: None,
             protected: false,
-            read_only: None,
+            read_only_reason: None,
             tags: Tags::new(),
             options: Options::default(),
             details: JsonMap::new(),

@@ -25,6 +25,7 @@ pub trait OptionSet: Serialize + DeserializeOwned + JsonSchema + Default {
 /// The [`OptionSet`] of a cloud that has no settings of some kind.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct NoOptions {}
 
 impl OptionSet for NoOptions {

@@ -111,7 +111,7 @@ impl ClusterSpec {
 }
 
 /// Whether a cluster should be switched on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum RunState {
@@ -211,8 +211,9 @@ impl NodePoolSpec {
     }
 }
 
-/// How many nodes a pool has in total.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// How many nodes a pool has in total. Finer settings of an autoscaler are a cloud's options.
+#[expect(clippy::exhaustive_enums, reason = "a provider must handle every size, so there will be no other")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Scaling {
     /// Exactly this many.
@@ -251,7 +252,7 @@ impl fmt::Display for Scaling {
 }
 
 /// A Kubernetes taint on each node of a pool.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Taint {
@@ -278,7 +279,7 @@ impl fmt::Display for Taint {
 }
 
 /// What a [`Taint`] does to pods that do not tolerate it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub enum TaintEffect {
     /// They are not placed on the node.

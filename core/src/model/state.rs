@@ -27,6 +27,28 @@ pub enum Phase {
     Unknown,
 }
 
+impl Phase {
+    /// Its name in lower case, as in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Creating => "creating",
+            Self::Updating => "updating",
+            Self::Ready => "ready",
+            Self::Stopped => "stopped",
+            Self::Degraded => "degraded",
+            Self::Failed => "failed",
+            Self::Deleting => "deleting",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
 /// A [`Phase`] with the vendor's own word and message.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

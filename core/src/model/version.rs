@@ -1,10 +1,12 @@
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Error, ErrorKind, Fault};
 
 /// A Kubernetes version that keeps the vendor's text, such as `1.34`, `v1.30.2` or `1.33.1-do.3`.
 ///
@@ -64,6 +66,26 @@ impl Version {
     /// Whether this is newer than everything that `wanted` matches.
     pub fn is_ahead_of(&self, wanted: &Self) -> bool {
         !wanted.matches(self) && self.numbers() >= wanted.numbers()
+    }
+
+    /// Whether `to` is a later patch of this minor version, or is of the next. Kubernetes upgrades no further at once.
+    pub fn is_one_hop_to(&self, to: &Self) -> bool {
+        to > self && to.major == self.major && to.minor.abs_diff(self.minor) <= 1
+    }
+
+    /// The newest of the `offered` versions that this one [matches](Self::matches).
+    ///
+    /// # Errors
+    /// `Invalid` if there is none, with a fault at `version` that names the nearest.
+    pub fn newest_in<'a>(&self, offered: impl IntoIterator<Item = &'a Self>) -> Result<&'a Self, Error> {
+        let newest_first: Vec<_> = BTreeSet::from_iter(offered).into_iter().rev().collect();
+        newest_first.iter().copied().find(|version| self.matches(version)).ok_or_else(|| {
+            let mut fault = Fault::new("version", format!("version {self} is not on offer"));
+            let nearest = newest_first.iter().min_by_key(|version| version.minor.abs_diff(self.minor));
+            let all = newest_first.iter().map(|version| version.as_str()).collect::<Vec<_>>().join(", ");
+            fault.hint = nearest.map(|nearest| format!("did you mean `{nearest}`? The cloud offers {all}"));
+            fault.into_error(ErrorKind::Invalid)
+        })
     }
 
     fn suffix(&self) -> &str {
@@ -143,6 +165,12 @@ impl PartialEq for Version {
 
 impl Eq for Version {}
 
+impl Hash for Version {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.major, self.minor, self.patch, self.suffix()).hash(state);
+    }
+}
+
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.text.fmt(f)
@@ -177,6 +205,23 @@ mod tests {
         assert!(!v("1.31.1-x.0").reaches(&v("1.31.1-x.1")));
         assert!(v("1.31.1").reaches(&v("1.31.1-x.1")) && !v("1.31.1").is_ahead_of(&v("1.31.1-x.1")));
         assert!(!v("1.3").matches(&v("1.30.1")));
+    }
+
+    #[test]
+    fn a_hop_leads_to_a_later_patch_or_the_next_minor() {
+        let hops = ["1.30.1", "1.31.1", "1.31.2", "1.32.0", "1.33.0", "2.32.0"]
+            .map(|to| v("1.31.1").is_one_hop_to(&v(to)));
+        assert_eq!(hops, [false, false, true, true, false, false]);
+    }
+
+    #[test]
+    fn the_newest_match_is_chosen_or_the_nearest_named() {
+        let offered = ["1.31.9", "1.31.10", "1.33.0"].map(v);
+        assert_eq!(v("1.31").newest_in(&offered), Ok(&v("1.31.10")));
+        let error = v("1.30").newest_in(&offered).unwrap_err();
+        assert!(
+            error.message().ends_with("did you mean `1.31.10`? The cloud offers 1.33.0, 1.31.10, 1.31.9")
+        );
     }
 
     #[test]

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::step::{Steps, wait};
 use super::versions::Hop;
-use super::{Action, Consents};
-use crate::admit::omissions;
+use super::{Action, Consents, UntouchedPool};
+use crate::admit::{cluster_omissions, omissions};
 use crate::diff::{Diff, flatten};
 use crate::provider::{Effect, Rules};
 use crate::{
@@ -23,8 +23,8 @@ pub(super) struct Planner<'a> {
     /// Named pools that are broken, and that no step would mend.
     pub(super) failures: Vec<Fault>,
     pub(super) warnings: Vec<String>,
-    pub(super) left_over_pools: Vec<String>,
-    pub(super) unmanaged_pools: Vec<String>,
+    pub(super) left_over_pools: Vec<UntouchedPool>,
+    pub(super) unmanaged_pools: Vec<UntouchedPool>,
     /// Whether the cluster being compared is only what a create call is expected to make.
     pub(super) unborn: bool,
 }
@@ -57,12 +57,7 @@ impl<'a> Planner<'a> {
 
     /// Plans the create call, and then whatever that call cannot carry.
     pub(super) fn create(&mut self, version: &Version) {
-        if self.want.node_pools.is_empty() && self.rules.capabilities().pools != crate::Pools::Any {
-            self.faults.push(Fault::new("nodePools", "a new cluster on this cloud needs a pool"));
-        }
-        for (index, pool) in self.want.node_pools.iter().enumerate() {
-            self.check_new_pool(index, pool);
-        }
+        self.faults.extend(cluster_omissions(self.rules, self.want));
         let first = first_call(self.rules, self.want, version);
         self.steps.then(
             Action::CreateCluster { version: version.clone() },
@@ -223,7 +218,8 @@ pub(super) fn moved(from: &str) -> Fault {
 }
 
 fn state_edit(seen: &Cluster, to: RunState) -> Vec<Edit> {
-    vec![Edit::new("state", seen.state.word.to_lowercase(), to)]
+    let from = if seen.state.is_ready() { "running" } else { seen.state.phase.as_str() };
+    vec![Edit::new("state", from, to)]
 }
 
 /// What the create call carries, at an exact version.
@@ -238,14 +234,16 @@ pub(crate) fn creation_edits(first: &ClusterSpec) -> Vec<Edit> {
     edits.extend(first.protect.filter(|protect| *protect).map(|_| Edit::new("protect", (), true)));
     edits.extend(first.tags.iter().filter(|tags| !tags.is_empty()).map(|tags| Edit::new("tags", (), tags)));
     edits.extend(flatten("options", first.options.values()));
-    let within = |kind: &str, name: &str, inner: Vec<Edit>| {
-        let prefix = format!("{kind}.{name}");
-        inner.into_iter().map(move |edit| Edit { path: format!("{prefix}.{}", edit.path), ..edit })
-    };
-    edits.extend(
-        first.node_pools.iter().flat_map(|pool| within("nodePools", &pool.name, pool.creation_edits())),
-    );
-    edits.extend(first.addons.iter().flat_map(|addon| within("addons", &addon.name, addon.creation_edits())));
+    for pool in &first.node_pools {
+        edits.extend(
+            pool.creation_edits().into_iter().map(|edit| Edit { pool: Some(pool.name.clone()), ..edit }),
+        );
+    }
+    for addon in &first.addons {
+        edits.extend(
+            addon.creation_edits().into_iter().map(|edit| Edit { addon: Some(addon.name.clone()), ..edit }),
+        );
+    }
     edits
 }
 

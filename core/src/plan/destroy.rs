@@ -11,8 +11,9 @@ use crate::{DeleteCluster, Feature, Fleet, Impact, Provider, Result};
 impl Fleet {
     /// Plans the deletion of the fleet's clusters, for [`apply`](Self::apply) to carry out.
     ///
-    /// A cluster that is protected, unmarked or another owner's is refused. One that is absent has nothing to do,
-    /// and one that is still being created or has failed is deleted as it is.
+    /// A cluster that is protected or another owner's is refused. So is an unmarked one, unless its cloud cannot
+    /// mark it and the spec pins its id. One that is absent has nothing to do, and
+    /// one that is still being created or has failed is deleted as it is.
     ///
     /// # Errors
     /// `Invalid` for a bad owner, before any request; or `Interrupted`.
@@ -69,6 +70,9 @@ impl Job<'_> {
                     plan.warnings
                         .push(format!("this cloud cannot {}, so it is deleted as usual", feature.what()));
                 }
+            }
+            if !member.rules.capabilities().has(Feature::AssociatedResources) {
+                request.retain.clear();
             }
             if request.force {
                 plan.warnings.push("a forced removal may leave its machines running, and billed".into());

@@ -91,7 +91,7 @@ impl Fleet {
             let mut own =
                 if matches!(goal, Goal::Destroy(_)) { Vec::new() } else { member.spec.faults(member.rules) };
             own.extend(
-                marks::check_owner(&member.owner).err().map(|error| Fault::new("owner", error.to_string())),
+                marks::check_owner(&member.owner).err().map(|error| Fault::from_error("owner", &error)),
             );
             let account = member.provider.as_ref().ok().map(|provider| provider.account().key());
             if account.is_some() && !seen.insert((account, &member.scope, &member.spec.name)) {

@@ -22,7 +22,7 @@ pub(crate) use self::saved::pair;
 pub use self::step::{Action, Step};
 use crate::fleet::Member;
 use crate::format::Format;
-use crate::{Account, ClusterId, ClusterRef, Error, Scope, State};
+use crate::{Account, ClusterId, ClusterRef, Error, NodePool, PoolId, Scope, State};
 
 /// What it takes to make the clouds match a [`Fleet`](crate::Fleet).
 ///
@@ -115,9 +115,9 @@ pub struct ClusterPlan {
     /// What is to be done, in order.
     pub steps: Vec<Step>,
     /// Our pools that the spec does not name, and that stay.
-    pub left_over_pools: Vec<String>,
+    pub left_over_pools: Vec<UntouchedPool>,
     /// Other people's pools, which are never touched.
-    pub unmanaged_pools: Vec<String>,
+    pub unmanaged_pools: Vec<UntouchedPool>,
     /// What the reader should know, though it stops nothing.
     pub warnings: Vec<String>,
     /// For a failed, unreadable or refused cluster: why, and the way out.
@@ -213,4 +213,20 @@ pub struct LeftOver {
     pub location: String,
     /// Its owner.
     pub owner: String,
+}
+
+/// A pool that the spec does not name, and that the plan leaves as it is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct UntouchedPool {
+    /// Its id.
+    pub id: PoolId,
+    /// Its name.
+    pub name: String,
+}
+
+impl UntouchedPool {
+    fn all(pools: &[&NodePool]) -> Vec<Self> {
+        pools.iter().map(|pool| Self { id: pool.id.clone(), name: pool.name.clone() }).collect()
+    }
 }

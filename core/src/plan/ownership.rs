@@ -11,7 +11,7 @@ pub(super) fn refusal(message: String, way_out: impl ToString) -> Error {
 /// `Ok` if the cluster carries our mark, or has none and there is consent to take it over.
 pub(super) fn check(member: &Member, cluster: &Cluster, adopt: bool) -> Result<()> {
     let (spec, id) = (&member.spec, &cluster.id);
-    if let Some(reason) = &cluster.read_only {
+    if let Some(reason) = &cluster.read_only_reason {
         return Err(refusal(
             format!("cluster {id} cannot be managed: {reason}"),
             "remove it from the manifests",
@@ -26,7 +26,7 @@ pub(super) fn check(member: &Member, cluster: &Cluster, adopt: bool) -> Result<(
         ));
     }
     if !cluster.is_in(&spec.location) {
-        return Err(Error::from_faults(ErrorKind::Refused, vec![moved(&cluster.location)]));
+        return Err(moved(&cluster.location).into_error(ErrorKind::Refused));
     }
     let markable = member.rules.capabilities().has(Feature::MarkExisting);
     match &cluster.owner {

@@ -1,9 +1,9 @@
 //! The steps for a cluster's pools: matching them by name and mark, adoption, replacement and pruning.
 
-use super::Action;
 use super::cluster::{Planner, spec_path};
 use super::ownership::refusal;
 use super::step::{Draft, wait};
+use super::{Action, UntouchedPool};
 use crate::diff::Diff;
 use crate::ext::ambiguous;
 use crate::provider::{Effect, Rules};
@@ -159,7 +159,7 @@ impl<'a> Planner<'a> {
 
         let unnamed = roster.standing().filter(|pool| !is_named(pool) && !roster.is_implicit());
         let (left_over, unmanaged): (Vec<_>, Vec<_>) = unnamed.partition(|pool| roster.is_ours(pool));
-        self.unmanaged_pools = unmanaged.iter().map(|pool| pool.name.clone()).collect();
+        self.unmanaged_pools = UntouchedPool::all(&unmanaged);
         self.plan_pruning(roster, &left_over, &unmanaged, &mut steps);
         steps
     }
@@ -273,7 +273,7 @@ impl<'a> Planner<'a> {
     ) {
         let manages_pools = !self.want.node_pools.is_empty();
         if !(self.consents.prune && manages_pools) {
-            self.left_over_pools = left_over.iter().map(|pool| pool.name.clone()).collect();
+            self.left_over_pools = UntouchedPool::all(left_over);
             if self.consents.prune && !left_over.is_empty() {
                 self.warnings.push("its spec names no pool, so none is pruned".into());
             }

@@ -23,10 +23,6 @@ impl Rules for AnyCloud {
     fn capabilities(&self) -> &Capabilities {
         &self.0
     }
-
-    fn check(&self, _: &ClusterSpec) -> Vec<Fault> {
-        Vec::new()
-    }
 }
 
 fn cloud() -> impl Strategy<Value = AnyCloud> {
@@ -39,7 +35,7 @@ fn cloud() -> impl Strategy<Value = AnyCloud> {
     (subsequence(optional.to_vec(), 0..=4), select(&[Impact::InPlace, Impact::Destructive][..])).prop_map(
         move |(lacking, change)| {
             let features = Feature::ALL.iter().copied().filter(|feature| !lacking.contains(feature));
-            AnyCloud(Capabilities::new(Pools::AtLeastOne, change, features))
+            AnyCloud(Capabilities::new(Pools::AtLeastOne, change, &Vec::from_iter(features)))
         },
     )
 }

@@ -27,12 +27,16 @@ pub enum Action {
     /// Waits for work in flight on the cluster.
     WaitForCluster,
     /// Waits until a `cluster` that is being deleted has gone.
+    #[non_exhaustive]
     WaitForDeletion { cluster: ClusterRef },
     /// Waits for work in flight on a pool, its deletion included.
+    #[non_exhaustive]
     WaitForPool { name: String, id: PoolId },
     /// Waits for work in flight on an add-on, its removal included.
+    #[non_exhaustive]
     WaitForAddon { name: String, id: AddonId },
     /// Creates the cluster at exactly this `version`.
+    #[non_exhaustive]
     CreateCluster { version: Version },
     /// Starts the cluster.
     StartCluster,
@@ -41,26 +45,37 @@ pub enum Action {
     /// Changes the cluster in place.
     UpdateCluster,
     /// Upgrades the control plane. With `more_hops`, the cloud reveals the way to `to` only as it is taken.
+    #[non_exhaustive]
     UpgradeCluster { to: Version, more_hops: bool },
     /// Deletes the cluster. The `request` says whether the `associated` resources go with it.
+    #[non_exhaustive]
     DeleteCluster { request: DeleteCluster, associated: Vec<AssociatedResource> },
     /// Creates a pool.
+    #[non_exhaustive]
     CreatePool { name: String },
     /// Changes a pool in place.
+    #[non_exhaustive]
     UpdatePool { name: String, id: Option<PoolId> },
     /// Upgrades a pool's nodes.
+    #[non_exhaustive]
     UpgradePool { name: String, id: PoolId, to: Version },
     /// Builds a successor, and deletes the pool `id` once that is ready.
+    #[non_exhaustive]
     ReplacePool { name: String, id: PoolId },
     /// Deletes a successor that no longer fits the spec, provided that its `predecessor` stands.
+    #[non_exhaustive]
     DeleteSuccessor { name: String, id: PoolId, predecessor: PoolId },
     /// Deletes a left-over pool, once the others are ready.
+    #[non_exhaustive]
     PrunePool { name: String, id: PoolId },
     /// Installs an add-on.
+    #[non_exhaustive]
     InstallAddon { name: String, id: AddonId },
     /// Changes an add-on's version or values.
+    #[non_exhaustive]
     UpdateAddon { name: String, id: AddonId },
     /// Removes an add-on.
+    #[non_exhaustive]
     UninstallAddon { name: String, id: AddonId },
 }
 

@@ -1,8 +1,6 @@
-//! Free-form JSON: comparing it as "wanted is a subset of actual", merging it, and reading it leniently.
+//! Free-form JSON: comparing it as "wanted is a subset of actual", and merging it.
 
-use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use crate::JsonMap;
 
@@ -54,53 +52,12 @@ pub fn merge_maps(base: &mut JsonMap, over: &JsonMap) {
     }
 }
 
-/// For `#[serde(default, deserialize_with = "...")]`: reads null as the type's default.
-///
-/// # Errors
-/// If the value is neither null nor a `T`.
-pub fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
-    from: D,
-) -> Result<T, D::Error> {
-    Option::deserialize(from).map(Option::unwrap_or_default)
-}
-
-/// Stands in for secret values in an operation handle: their keys, and one hash over all of them.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fingerprint {
-    shape: Value,
-    sha256: String,
-}
-
-impl Fingerprint {
-    /// The fingerprint of `wanted`.
-    pub fn of(wanted: &Value) -> Self {
-        Self { shape: shape_of(wanted), sha256: hash(wanted, wanted) }
-    }
-
-    /// What [`is_subset`] would say of the original values and `actual`.
-    pub fn is_subset_of(&self, actual: &Value) -> bool {
-        hash(actual, &self.shape) == self.sha256
-    }
-}
-
-fn shape_of(value: &Value) -> Value {
-    match value {
-        Value::Null => Value::Null,
-        Value::Object(fields) => fields.iter().map(|(key, inner)| (key.clone(), shape_of(inner))).collect(),
-        Value::Array(items) => items.iter().map(shape_of).collect(),
-        _ => Value::Bool(true),
-    }
-}
-
-fn hash(value: &Value, shape: &Value) -> String {
-    hex::encode(Sha256::digest(project(value, shape).to_string()))
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::provider::Fingerprint;
 
     #[test]
     fn subsets_and_their_fingerprints_agree() {
@@ -116,13 +73,11 @@ mod tests {
             (json!({"a": {"b": 1}}), json!({"a": "text"}), false),
         ] {
             assert_eq!(is_subset(&wanted, &actual), expected, "{wanted} in {actual}");
-            assert_eq!(Fingerprint::of(&wanted).is_subset_of(&actual), expected, "{wanted} in {actual}");
+            assert_eq!(
+                Fingerprint::salted(&wanted, "salt".into()).is_subset_of(&actual),
+                expected,
+                "{wanted} in {actual}"
+            );
         }
-    }
-
-    #[test]
-    fn a_fingerprint_holds_no_value() {
-        let stored = serde_json::to_string(&Fingerprint::of(&json!({"password": "hunter2"}))).unwrap();
-        assert!(!stored.contains("hunter2"), "{stored}");
     }
 }

@@ -5,24 +5,30 @@ use crate::{CredentialSource, Result};
 
 /// A provider's credentials: given once, or asked for before each use.
 #[derive(Clone)]
-pub enum Keys<T> {
-    /// They never change.
+pub struct Keys<T>(Supply<T>);
+
+#[derive(Clone)]
+enum Supply<T> {
     Fixed(T),
-    /// They rotate.
     Rotating(Arc<dyn CredentialSource<T>>),
 }
 
 impl<T: Clone + 'static> Keys<T> {
+    /// Credentials that never change.
+    pub fn new(credentials: T) -> Self {
+        Self(Supply::Fixed(credentials))
+    }
+
     /// Credentials from `source`.
     pub fn rotating(source: impl CredentialSource<T>) -> Self {
-        Self::Rotating(Arc::new(source))
+        Self(Supply::Rotating(Arc::new(source)))
     }
 
     /// The credentials, if they are known without asking.
     pub fn fixed(&self) -> Option<&T> {
-        match self {
-            Self::Fixed(credentials) => Some(credentials),
-            Self::Rotating(_) => None,
+        match &self.0 {
+            Supply::Fixed(credentials) => Some(credentials),
+            Supply::Rotating(_) => None,
         }
     }
 
@@ -31,15 +37,15 @@ impl<T: Clone + 'static> Keys<T> {
     /// # Errors
     /// That of the source.
     pub async fn current(&self) -> Result<T> {
-        match self {
-            Self::Fixed(credentials) => Ok(credentials.clone()),
-            Self::Rotating(source) => source.credentials().await,
+        match &self.0 {
+            Supply::Fixed(credentials) => Ok(credentials.clone()),
+            Supply::Rotating(source) => source.credentials().await,
         }
     }
 }
 
 impl<T> fmt::Debug for Keys<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if matches!(self, Self::Fixed(_)) { "Keys::Fixed" } else { "Keys::Rotating" })
+        f.write_str(if matches!(self.0, Supply::Fixed(_)) { "Keys(fixed)" } else { "Keys(rotating)" })
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! A provider decides how a pair is encoded: as a tag, a label, or text in a description.
 
+use super::names::is_dns_label;
 use crate::{Error, PoolMarks, Result, Succession, Tags};
 
 /// Every mark's key begins with this, and no user's tag may.
@@ -33,13 +34,6 @@ pub fn check_owner(owner: &str) -> Result<()> {
     Err(Error::invalid(format!("`{owner}` cannot be an owner")).with_hint(format!(
         "use 1 to {LONGEST_OWNER} lower-case letters, digits and hyphens, with no hyphen at either end"
     )))
-}
-
-/// Whether `text` is 1 to 63 lower-case letters, digits and inner hyphens.
-pub fn is_dns_label(text: &str) -> bool {
-    (1..=63).contains(&text.len())
-        && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-        && text.trim_matches('-') == text
 }
 
 /// The marks among some tags, and the rest.

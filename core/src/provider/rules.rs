@@ -1,8 +1,9 @@
 use sha2::{Digest, Sha256};
 
+use super::OptionTypes;
 use crate::{
     Addon, AddonId, AddonSpec, Capabilities, Cluster, ClusterSpec, ClusterUpdate, Connection, Edit, Fault,
-    NodePool, NodePoolUpdate, OptionSet, Options, PoolId, Provider, Result, Scope,
+    NodePool, NodePoolUpdate, Options, PoolId, Provider, Result, Scope,
 };
 
 /// What a [`Registry`](crate::Registry) needs to know about a cloud in order to read its manifests and connect.
@@ -13,13 +14,6 @@ pub trait Cloud: Provider + Sized {
     const SAMPLE: &'static str;
     /// Its offline rules.
     const RULES: &'static dyn Rules;
-
-    /// A cluster's `options`.
-    type ClusterOptions: OptionSet;
-    /// A pool's `options`.
-    type PoolOptions: OptionSet;
-    /// An add-on's `options`.
-    type AddonOptions: OptionSet;
 
     /// Finds credentials and builds a provider. This sends no request.
     ///
@@ -33,9 +27,17 @@ pub trait Rules: Send + Sync {
     /// What the cloud can do. Core refuses whatever a spec asks for beyond this.
     fn capabilities(&self) -> &Capabilities;
 
-    /// The faults in a spec that only this cloud's rules reveal, such as names, tag syntax and options of the wrong
-    /// type. What only a new cluster or pool needs is for [`Provider::review`], as a spec may describe an old one.
-    fn check(&self, want: &ClusterSpec) -> Vec<Fault>;
+    /// The types of its own settings. Core refuses options of any other type.
+    fn option_types(&self) -> OptionTypes {
+        OptionTypes::default()
+    }
+
+    /// The faults in a spec that only this cloud's rules reveal, such as names, tag syntax and options' values.
+    /// What only a new cluster or pool needs is for [`Provider::review`], as a spec may describe an old one.
+    fn check(&self, want: &ClusterSpec) -> Vec<Fault> {
+        let _ = want;
+        Vec::new()
+    }
 
     /// The listing in which to look for this cluster. Specs with equal scopes share one, so leave the location out
     /// where one listing spans them all.

@@ -3,17 +3,17 @@
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result};
+use crate::{Error, Result, SecretString};
 
-/// The size of the largest file that is read: 32 MiB.
-pub const LARGEST_FILE: u64 = 32 << 20;
+/// The size of the largest file that is read.
+pub(crate) const LARGEST_FILE: u64 = 32 << 20;
 /// As many links as Linux follows.
 const MOST_LINKS: usize = 40;
 
 /// Reads a file as UTF-8, or as UTF-16 if its byte-order mark says so.
 ///
 /// # Errors
-/// `Invalid`, naming the file, if it is missing, unreadable, too large or not text.
+/// `Invalid`, naming the file, if it is missing, unreadable, larger than 32 MiB or not text.
 pub fn read(path: &Path) -> Result<String> {
     let name = path.display().to_string();
     read_from(std::fs::File::open(path).map_err(|error| unreadable(&name, &error))?, &name)
@@ -25,6 +25,17 @@ pub fn read(path: &Path) -> Result<String> {
 /// As for [`read`].
 pub fn read_if_present(path: &Path) -> Result<Option<String>> {
     if matches!(path.try_exists(), Ok(false)) { Ok(None) } else { read(path).map(Some) }
+}
+
+/// Reads a file that holds one password or token, without the line break that an editor adds.
+///
+/// # Errors
+/// As for [`read`], and if the file is empty.
+pub fn read_secret(path: &Path) -> Result<SecretString> {
+    match read(path)?.trim_end_matches(['\r', '\n']) {
+        "" => Err(Error::invalid(format!("{} is empty", path.display()))),
+        secret => Ok(secret.into()),
+    }
 }
 
 /// Like [`read`], from a stream that errors call `name`.

@@ -9,25 +9,14 @@ use super::page::{BOLD, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::{Edit, Scaling};
 
 const INDENT: &str = "      ";
-const PARTS: [(&str, &str); 2] = [("nodePools.", "pool"), ("addons.", "add-on")];
-const FIELDS_OF_PARTS: [&str; 10] = [
-    "machineType",
-    "scaling",
-    "labels",
-    "taints",
-    "tags",
-    "options",
-    "enabled",
-    "version",
-    "config",
-    "configFrom",
-];
 
 /// Writes what something new is given, under a heading for each pool and add-on that comes with it.
 pub(super) fn settings(page: &mut Page, edits: &[Edit]) {
     let mut heading = None;
     for edit in edits {
-        let (part, path) = split_part(&edit.path);
+        let pool = edit.pool.as_ref().map(|name| format!("pool {name}"));
+        let (part, path) =
+            (pool.or_else(|| edit.addon.as_ref().map(|name| format!("add-on {name}"))), &edit.path);
         if let Some(title) = part.as_ref().filter(|_| part != heading) {
             page.line(INDENT, title, BOLD);
         }
@@ -62,19 +51,6 @@ pub(super) fn changes(page: &mut Page, edits: &[Edit]) {
             page.item(&format!("{INDENT}{sign} "), &format!("{path}: {values}"), style);
         }
     }
-}
-
-/// Splits `nodePools.web.labels` into `pool web` and `labels`. A name may hold dots.
-fn split_part(path: &str) -> (Option<String>, &str) {
-    let split = PARTS.iter().find_map(|(prefix, kind)| {
-        let rest = path.strip_prefix(prefix)?;
-        let mut splits = rest.match_indices('.').map(|(dot, _)| (&rest[..dot], &rest[dot + 1..]));
-        let (name, field) = splits.find(|(_, field)| {
-            field.split('.').next().is_some_and(|first| FIELDS_OF_PARTS.contains(&first))
-        })?;
-        Some((Some(format!("{kind} {name}")), field))
-    });
-    split.unwrap_or((None, path))
 }
 
 /// The entries that differ: maps key by key, taints one by one, and anything else whole.
@@ -169,10 +145,8 @@ mod tests {
 
     #[test]
     fn an_add_on_with_dots_in_its_name_gets_one_heading() {
-        let edits = [
-            Edit::new("addons.certs.example.com.enabled", (), true),
-            Edit::new("addons.certs.example.com.config.version", (), "x"),
-        ];
+        let edits = [Edit::new("enabled", (), true), Edit::new("config.version", (), "x")]
+            .map(|edit| Edit { addon: Some("certs.example.com".into()), ..edit });
         assert_eq!(written(settings, &edits), ["add-on certs.example.com", "  config.version: x"]);
     }
 }

@@ -4,7 +4,7 @@ use anstyle::Style;
 
 use super::page::{BOLD, DIM, GREEN, MAGENTA, PLAIN, Page, RED, YELLOW};
 use super::{Rendered, counted, edits, grouped, problems, some_of, tally};
-use crate::{Action, ClusterPlan, Condition, Impact, Plan, Step};
+use crate::{Action, ClusterPlan, Condition, Impact, Plan, Step, UntouchedPool};
 
 /// What is left of a line for names, once its own words and "and 999 more" are on it.
 const ROOM_FOR_NAMES: usize = 36;
@@ -73,12 +73,13 @@ impl Plan {
     }
 
     fn write_what_stays(&self, page: &mut Page) {
-        let pools = |of: fn(&ClusterPlan) -> &[String]| {
+        let pools = |of: fn(&ClusterPlan) -> &[UntouchedPool]| {
+            let names_in =
+                |cluster| of(cluster).iter().map(|pool| pool.name.as_str()).collect::<Vec<_>>().join(", ");
             let holders = self.clusters.iter().filter(|cluster| !of(cluster).is_empty());
-            let groups = grouped(holders.map(|cluster| (of(cluster), cluster.name.as_str())));
-            let line = |(pools, names): (&[String], Vec<_>)| {
-                format!("{} in {}", pools.join(", "), some_of(&names, ROOM_FOR_NAMES))
-            };
+            let groups = grouped(holders.map(|cluster| (names_in(cluster), cluster.name.as_str())));
+            let line =
+                |(pools, names): (String, Vec<_>)| format!("{pools} in {}", some_of(&names, ROOM_FOR_NAMES));
             groups.into_iter().map(line).collect()
         };
         let heading = "Unmanaged pools, which are never touched:";

@@ -7,7 +7,8 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::provider::{Cloud, Rules};
+use crate::Cloud;
+use crate::provider::{OptionTypes, Rules};
 use crate::*;
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -60,12 +61,16 @@ static NO_MARKING: Can = Can(LazyLock::new(|| all_but(Some(Feature::MarkExisting
 
 fn all_but(lacking: Option<Feature>) -> Capabilities {
     let features = Feature::ALL.iter().copied().filter(|feature| Some(*feature) != lacking);
-    Capabilities::new(Pools::Any, Impact::InPlace, features)
+    Capabilities::new(Pools::Any, Impact::InPlace, &Vec::from_iter(features))
 }
 
 impl Rules for Can {
     fn capabilities(&self) -> &Capabilities {
         &self.0
+    }
+
+    fn option_types(&self) -> OptionTypes {
+        OptionTypes::default().cluster::<ClusterOptions>().pool::<PoolOptions>()
     }
 
     fn check(&self, want: &ClusterSpec) -> Vec<Fault> {
@@ -98,10 +103,6 @@ impl Cloud for Nimbus {
     const NAME: &'static str = "nimbus";
     const SAMPLE: &'static str = "# sample";
     const RULES: &'static dyn Rules = &EVERYTHING;
-
-    type ClusterOptions = ClusterOptions;
-    type PoolOptions = PoolOptions;
-    type AddonOptions = NoOptions;
 
     fn connect(_: &Connection) -> Result<Self> {
         Ok(Self::holding(Vec::new()))

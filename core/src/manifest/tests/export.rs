@@ -23,7 +23,6 @@ fn cluster(id: &str, name: &str) -> Cluster {
 }
 
 fn furnished() -> Cluster {
-    let odd_tags = JsonMap::from_iter([("unmappedTags".into(), json!(["team:a", "team:b"]))]);
     let successor = PoolMarks { succession: Some(Succession::new("db", "p4")), ..PoolMarks::owned_by("me") };
     let addon = |name| Addon { version: Some("2.10".into()), ..Addon::new(name, ready()) };
     Cluster {
@@ -38,7 +37,7 @@ fn furnished() -> Cluster {
                 taints: vec![Taint::new("batch", "true", TaintEffect::NoSchedule)],
                 ..pool("p1", "web")
             },
-            NodePool { tags: [("team".into(), "a".into())].into(), details: odd_tags, ..pool("p2", "odd") },
+            NodePool { tags: [("team".into(), "a".into())].into(), ..pool("p2", "tagged") },
             NodePool { marks: PoolMarks::owned_by("them"), ..pool("p3", "theirs") },
             pool("p4", "db"),
             NodePool { marks: successor, ..pool("p5", "db-1a2b3c") },
@@ -64,7 +63,7 @@ async fn an_estate_is_exported_with_a_warning_for_all_that_is_left_out() {
             ..cluster("c2", "idle")
         },
         Cluster { owner: Some("them".into()), ..cluster("c3", "theirs") },
-        Cluster { read_only: Some("it is attached".into()), ..cluster("c4", "attached") },
+        Cluster { read_only_reason: Some("it is attached".into()), ..cluster("c4", "attached") },
         cluster("c5", "twin"),
         cluster("c6", "twin"),
         Cluster { state: State::new(Phase::Deleting, "deleting"), ..cluster("c7", "idle") },
