@@ -5,6 +5,7 @@ use anykube_core::{Error, Result};
 use url::{Host, Url};
 
 use crate::Network;
+use crate::network::ALLOW_HTTP;
 
 /// Where clouds serve an instance's own credentials, beyond the link-local ranges.
 const METADATA_ADDRESSES: [IpAddr; 2] = [
@@ -39,7 +40,7 @@ impl Endpoint {
             "https" => Ok(endpoint),
             "http" if endpoint.is_loopback() || network.allow_http => Ok(endpoint),
             "http" => Err(refuse("uses plain HTTP, which shows credentials to the network")
-                .with_hint(format!("use https, or set {}=1 to accept that", Network::ALLOW_HTTP))),
+                .with_hint(format!("use https, or set {}=1 to accept that", ALLOW_HTTP))),
             _ => Err(refuse("must begin with https://")),
         }
     }
@@ -110,7 +111,7 @@ mod tests {
 
     #[test]
     fn plain_http_to_another_machine_is_an_opt_in() {
-        assert!(parse("http://api.example.test").unwrap_err().to_string().contains(Network::ALLOW_HTTP));
+        assert!(parse("http://api.example.test").unwrap_err().to_string().contains(ALLOW_HTTP));
         assert!(
             Endpoint::parse("http://api.example.test", "URL", &Network::default().allow_http(true)).is_ok()
         );

@@ -4,20 +4,24 @@
 //! [`Transport`], which decides what is safe to repeat. Redirects are never followed, and no URL, header or body
 //! reaches a log or an error.
 
+mod backoff;
 mod clients;
 mod endpoint;
-mod message;
 mod network;
 mod pacer;
 mod paging;
+mod request;
+mod response;
 pub mod tap;
 mod token;
 mod transport;
 
+pub use backoff::pauses;
 pub use endpoint::Endpoint;
-pub use message::{Method, Request, Response, encode};
 pub use network::Network;
-pub use pacer::Quota;
-pub use paging::{Page, PageRequest, read_pages};
+pub use pacer::RateLimit;
+pub use paging::{Page, PageRequest, read_pages, read_pages_within};
+pub use request::{Method, Request, encode};
+pub use response::Response;
 pub use token::TokenCache;
 pub use transport::{Protocol, Transport};

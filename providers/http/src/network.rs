@@ -2,6 +2,8 @@ use anykube_core::{Environment, Error, ExposeSecret, Result, SecretString};
 use reqwest::{Certificate, ClientBuilder, Identity, Proxy};
 use sha2::{Digest, Sha256};
 
+pub(crate) const ALLOW_HTTP: &str = "ANYKUBE_ALLOW_HTTP";
+
 /// How to reach a cloud. The default is HTTPS with the system's roots, and proxies from the usual variables.
 #[derive(Clone, Debug, Default)]
 pub struct Network {
@@ -13,12 +15,9 @@ pub struct Network {
 }
 
 impl Network {
-    /// The variable that allows plain HTTP to another machine.
-    pub const ALLOW_HTTP: &str = "ANYKUBE_ALLOW_HTTP";
-
-    /// The default, with plain HTTP allowed if [`ALLOW_HTTP`](Self::ALLOW_HTTP) is on.
+    /// The default, with plain HTTP allowed if `ANYKUBE_ALLOW_HTTP` is on.
     pub fn from_environment(env: &Environment) -> Self {
-        Self::default().allow_http(env.is_on(Self::ALLOW_HTTP))
+        Self::default().allow_http(env.is_on(ALLOW_HTTP))
     }
 
     /// Sets whether plain HTTP may go to another machine.
@@ -37,8 +36,12 @@ impl Network {
 
     /// Presents this client certificate. Both arguments are PEM.
     #[must_use]
-    pub fn client_certificate(mut self, certificate: &str, key: &SecretString) -> Self {
-        self.identity = Some(format!("{certificate}\n{}", key.expose_secret()).into());
+    pub fn client_certificate(
+        mut self,
+        certificate: impl Into<String>,
+        key: impl Into<SecretString>,
+    ) -> Self {
+        self.identity = Some(format!("{}\n{}", certificate.into(), key.into().expose_secret()).into());
         self
     }
 

@@ -18,10 +18,10 @@ const RESERVE_DIVISOR: u64 = 100;
 
 static PACERS: LazyLock<Shared<AccountKey, Pacer>> = LazyLock::new(Shared::new);
 
-/// What a reply says about the account's request quota.
+/// What a reply says about the account's rate limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Quota {
+pub struct RateLimit {
     /// The size of the quota.
     pub limit: u64,
     /// What is left of it.
@@ -30,7 +30,7 @@ pub struct Quota {
     pub reset: Duration,
 }
 
-impl Quota {
+impl RateLimit {
     /// A quota of `limit`, with `remaining` left until more comes after `reset`.
     pub fn new(limit: u64, remaining: u64, reset: Duration) -> Self {
         Self { limit, remaining, reset }
@@ -121,12 +121,15 @@ impl Pacer {
         let (now, mut pace) = (Instant::now(), self.pace());
         // The refusals of one burst count once.
         if pace.held_until <= now {
-            pace.gap = (pace.gap * 2).max(timing.backoff_min / 16).min(timing.backoff_min * 4);
+            pace.gap = (pace.gap * 2)
+                .max(timing.backoff_min / 16)
+                .min(timing.backoff_min.saturating_mul(4))
+                .min(LONGEST_HOLD);
         }
         pace.held_until = pace.held_until.max(now + wait.min(LONGEST_HOLD));
     }
 
-    pub(crate) fn answered(&self, quota: Option<Quota>) {
+    pub(crate) fn answered(&self, quota: Option<RateLimit>) {
         let mut pace = self.pace();
         pace.gap = if pace.gap > Duration::from_micros(100) { pace.gap.mul_f64(0.9) } else { Duration::ZERO };
         let Some(quota) = quota else { return };
@@ -175,7 +178,7 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn the_end_of_a_quota_is_kept_for_writes() {
         let pacer = Pacer::new();
-        pacer.answered(Some(Quota::new(5000, 40, Duration::from_secs(30))));
+        pacer.answered(Some(RateLimit::new(5000, 40, Duration::from_secs(30))));
         assert_eq!(admitted_after(&pacer, &[false, true]).await, [Duration::from_secs(30), Duration::ZERO]);
     }
 

@@ -7,8 +7,9 @@ const READINGS: u32 = 5;
 const PAGES_AT_ONCE: usize = 8;
 const MOST_PAGES: usize = 10_000;
 
+// Not `Copy`, so that it can gain the cursor of a cloud that pages by token.
 /// Which page to fetch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PageRequest {
     /// Its number, from 1.
@@ -58,9 +59,28 @@ pub async fn read_pages<T, F>(
 where
     F: Future<Output = Result<Page<T>>>,
 {
+    read_pages_within(timing, MOST_PAGES, id, fetch).await?.ok_or_else(|| {
+        Error::new(ErrorKind::Transport, format!("a listing is longer than the limit of {MOST_PAGES} pages"))
+    })
+}
+
+/// Like [`read_pages`], but `None` as soon as the listing turns out to be longer than `most_pages`.
+///
+/// # Errors
+/// As for [`read_pages`].
+pub async fn read_pages_within<T, F>(
+    timing: &Timing,
+    most_pages: usize,
+    id: impl Fn(&T) -> String,
+    fetch: impl Fn(PageRequest) -> F,
+) -> Result<Option<Vec<T>>>
+where
+    F: Future<Output = Result<Page<T>>>,
+{
+    let most_pages = most_pages.min(MOST_PAGES);
     for reading in 0..READINGS {
         if reading > 0 {
-            tokio::time::sleep(timing.backoff_min * reading).await;
+            tokio::time::sleep(timing.backoff_min.saturating_mul(reading)).await;
         }
         let mut listing = Listing { items: Vec::new(), ids: HashSet::new(), id: &id };
         let Page { items, total, mut last } = fetch(PageRequest { number: 1, offset: 0 }).await?;
@@ -68,18 +88,22 @@ where
         let mut grew = listing.add(items);
 
         let Some(total) = total else {
-            let mut next = PageRequest { number: 2, offset: size };
+            let (mut number, mut offset) = (2, size);
             while grew && !last {
-                check_length(next.number)?;
-                let page = fetch(next).await?;
-                next = PageRequest { number: next.number + 1, offset: next.offset + page.items.len() };
+                if number > most_pages {
+                    return Ok(None);
+                }
+                let page = fetch(PageRequest { number, offset }).await?;
+                (number, offset) = (number + 1, offset + page.items.len());
                 (last, grew) = (page.last, listing.add(page.items));
             }
-            return Ok(listing.items);
+            return Ok(Some(listing.items));
         };
 
         let pages = if size == 0 { 1 } else { total.div_ceil(size) };
-        check_length(pages)?;
+        if pages > most_pages {
+            return Ok(None);
+        }
         let rest = (1..pages).map(|index| PageRequest { number: index + 1, offset: index * size });
         let mut rest = stream::iter(rest).map(&fetch).buffered(PAGES_AT_ONCE);
         let mut steady = true;
@@ -88,7 +112,7 @@ where
             listing.add(page.items);
         }
         if steady && listing.items.len() == total {
-            return Ok(listing.items);
+            return Ok(Some(listing.items));
         }
         tracing::debug!(total, distinct = listing.items.len(), "a listing changed while it was read");
     }
@@ -98,16 +122,6 @@ where
     )
     .with_retry(Retry::Safe)
     .with_hint("try again when the account is quieter"))
-}
-
-fn check_length(pages: usize) -> Result<()> {
-    if pages > MOST_PAGES {
-        return Err(Error::new(
-            ErrorKind::Transport,
-            format!("a listing is longer than the limit of {MOST_PAGES} pages"),
-        ));
-    }
-    Ok(())
 }
 
 struct Listing<T, I> {
@@ -127,7 +141,7 @@ impl<T, I: Fn(&T) -> String> Listing<T, I> {
 
 #[cfg(test)]
 mod tests {
-    use std::cell::RefCell;
+    use std::cell::{Cell, RefCell};
 
     use super::*;
 
@@ -135,12 +149,12 @@ mod tests {
     async fn read(
         items: Vec<u32>,
         totals: bool,
-        meddle: impl Fn(PageRequest, &mut Vec<u32>),
+        meddle: impl Fn(&PageRequest, &mut Vec<u32>),
     ) -> Result<Vec<u32>> {
         let items = RefCell::new(items);
         read_pages(&Timing::default(), u32::to_string, |page| {
             let mut items = items.borrow_mut();
-            meddle(page, &mut items);
+            meddle(&page, &mut items);
             let served = items.iter().skip(page.offset).take(3).copied().collect();
             std::future::ready(Ok(Page::new(served, totals.then_some(items.len()))))
         })
@@ -158,8 +172,21 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn an_item_that_slips_between_pages_is_found_by_reading_again() {
         let delete_the_first =
-            |page: PageRequest, items: &mut Vec<u32>| items.retain(|item| page.number == 1 || *item > 0);
+            |page: &PageRequest, items: &mut Vec<u32>| items.retain(|item| page.number == 1 || *item > 0);
         assert_eq!(read((0..7).collect(), true, delete_the_first).await.unwrap(), [1, 2, 3, 4, 5, 6]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_long_listing_is_given_up_after_its_first_page() {
+        for (most_pages, expected, requests) in [(2, None, 1), (3, Some(vec![1, 2, 3]), 3)] {
+            let fetched = Cell::new(0);
+            let fetch = |page: PageRequest| {
+                fetched.set(fetched.get() + 1);
+                std::future::ready(Ok(Page::new(vec![page.number], Some(3))))
+            };
+            let listing = read_pages_within(&Timing::default(), most_pages, usize::to_string, fetch).await;
+            assert_eq!((listing, fetched.get()), (Ok(expected), requests));
+        }
     }
 
     #[tokio::test(start_paused = true)]

@@ -3,14 +3,13 @@ use std::sync::Arc;
 
 use anykube_core::provider::{async_trait, is_supervised};
 use anykube_core::{Account, Error, ErrorKind, Result, Retry, Timing};
-use backon::{BackoffBuilder, ExponentialBuilder};
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
 use crate::clients::{Clients, root_cause};
-use crate::message::unclear;
 use crate::pacer::Pacer;
-use crate::{Network, Quota, Request, Response, tap};
+use crate::response::unclear;
+use crate::{Network, RateLimit, Request, Response, tap};
 
 const LARGEST_REPLY: usize = 64 << 20;
 const LONGEST_MESSAGE: usize = 1000;
@@ -37,8 +36,8 @@ pub trait Protocol: Send + Sync {
         false
     }
 
-    /// What a reply says about the account's request quota.
-    fn quota(&self, response: &Response) -> Option<Quota> {
+    /// What a reply says about the account's rate limit.
+    fn rate_limit(&self, response: &Response) -> Option<RateLimit> {
         let _ = response;
         None
     }
@@ -68,7 +67,7 @@ impl Transport {
         self.timing
     }
 
-    /// Sends a request and gives its successful reply.
+    /// Sends a request and gives its successful reply. If this future is dropped, the request may have been sent.
     ///
     /// # Errors
     /// The last attempt's. For a write, [`Error::retry`] says whether it may have taken effect.
@@ -108,14 +107,13 @@ impl Transport {
         decode: impl Fn(Response) -> Result<T>,
     ) -> Result<T> {
         request.defect.clone().map_or(Ok(()), Err)?;
-        let patience = if is_supervised() { Some(self.timing.backoff_min * 4) } else { self.timing.timeout };
+        let patience = if is_supervised() {
+            Some(self.timing.backoff_min.saturating_mul(4))
+        } else {
+            self.timing.timeout
+        };
         let deadline = patience.and_then(|limit| Instant::now().checked_add(limit));
-        let mut pauses = ExponentialBuilder::new()
-            .with_min_delay(self.timing.backoff_min)
-            .with_max_delay(self.timing.backoff_max)
-            .without_max_times()
-            .build()
-            .map(|pause| pause.mul_f64(1.0 + fastrand::f64() / 4.0));
+        let mut pauses = crate::pauses(&self.timing);
         let (mut failures, mut throttlings, mut rejections) = (0, 0, 0);
         let mut throttled: Option<Error> = None;
 
@@ -196,18 +194,17 @@ impl Transport {
             _ => protocol.classify(request, &response),
         };
         if error.as_ref().is_none_or(|error| error.kind() != ErrorKind::Throttled) {
-            self.pacer.answered(protocol.quota(&response));
+            self.pacer.answered(protocol.rate_limit(&response));
         }
         error.map_or(Ok(response), Err)
     }
 
     async fn exchange(&self, request: &Request) -> Result<Response> {
         let origin = request.endpoint.origin();
-        let method = request.method.as_str().parse().map_err(|_| Error::invalid("unknown HTTP method"))?;
         let mut sending = self
             .clients
             .for_endpoint(&request.endpoint)?
-            .request(method, format!("{origin}{}", request.target()))
+            .request(request.method.for_client(), format!("{origin}{}", request.target()))
             .timeout(self.timing.request_timeout);
         for (name, value) in &request.headers {
             let mut value = reqwest::header::HeaderValue::from_bytes(value.as_bytes()).map_err(|_| {
@@ -225,10 +222,9 @@ impl Transport {
         let failed = |error| connection_error(&error, &origin);
         let mut reply = sending.send().await.map_err(failed)?;
         let mut response = Response::new(reply.status().as_u16(), []);
-        let text =
-            |value: &reqwest::header::HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
-        response.headers =
-            reply.headers().iter().map(|(name, value)| (name.to_string(), text(value))).collect();
+        for (name, value) in reply.headers() {
+            response = response.with_header(name.as_str(), String::from_utf8_lossy(value.as_bytes()));
+        }
         while let Some(chunk) = reply.chunk().await.map_err(failed)? {
             if response.body.len() + chunk.len() > LARGEST_REPLY {
                 let error =

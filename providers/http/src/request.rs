@@ -1,13 +1,16 @@
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::time::Duration;
 
-use anykube_core::{Error, ErrorKind, ExposeSecret, Result, Retry, SecretString};
+use anykube_core::{Error, ExposeSecret, SecretString};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use crate::Endpoint;
+
+/// Blanking anything shorter would garble ordinary words.
+const SHORTEST_SECRET: usize = 4;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -47,6 +50,16 @@ impl Method {
             Self::Delete => "DELETE",
         }
     }
+
+    pub(crate) fn for_client(self) -> reqwest::Method {
+        match self {
+            Self::Get => reqwest::Method::GET,
+            Self::Post => reqwest::Method::POST,
+            Self::Put => reqwest::Method::PUT,
+            Self::Patch => reqwest::Method::PATCH,
+            Self::Delete => reqwest::Method::DELETE,
+        }
+    }
 }
 
 /// A request before it is signed. Each attempt signs a fresh copy.
@@ -55,7 +68,7 @@ impl Method {
 pub struct Request {
     /// The vendor's name for the call, for logs and errors.
     pub operation: &'static str,
-    /// The method.
+    /// The method. Changing it does not change whether the request is taken to be safe to repeat.
     pub method: Method,
     /// The query parameters, not yet encoded.
     pub query: Vec<(String, String)>,
@@ -103,6 +116,10 @@ impl Request {
                 self.path += &encode(value);
             }
             self.path += literal;
+        }
+        if values.next().is_some() {
+            self.defect =
+                Some(Error::invalid(format!("there are too many values for the path `{template}`")));
         }
         self
     }
@@ -159,6 +176,17 @@ impl Request {
         self
     }
 
+    /// Like [`conceal`](Self::conceal), for every text in `secrets` that has at least four bytes.
+    #[must_use]
+    pub fn conceal_json(self, secrets: &Value) -> Self {
+        match secrets {
+            Value::Object(fields) => fields.values().fold(self, Self::conceal_json),
+            Value::Array(items) => items.iter().fold(self, Self::conceal_json),
+            Value::String(text) if text.len() >= SHORTEST_SECRET => self.conceal(text.as_str()),
+            _ => self,
+        }
+    }
+
     /// Where it goes.
     pub fn endpoint(&self) -> &Endpoint {
         &self.endpoint
@@ -175,12 +203,18 @@ impl Request {
         format!("{}{separator}{}", self.encoded_path(), encode_pairs(&self.query))
     }
 
+    /// Blanks each secret as it stands, and as a URL or a JSON body spells it.
     pub(crate) fn redact(&self, text: &str) -> String {
         let secrets =
             self.secrets.iter().map(ExposeSecret::expose_secret).filter(|secret| !secret.is_empty());
-        secrets.fold(text.into(), |text, secret| {
-            text.replace(secret, "(hidden)").replace(&encode(secret), "(hidden)")
-        })
+        let spellings = secrets.flat_map(|secret| {
+            let quoted = Value::from(secret).to_string();
+            [quoted[1..quoted.len() - 1].into(), encode(secret), secret.into()]
+        });
+        let mut spellings: Vec<String> = spellings.collect();
+        // A secret that holds another would be left in part if the shorter went first.
+        spellings.sort_by_key(|spelling| Reverse(spelling.len()));
+        spellings.iter().fold(text.into(), |text, spelling| text.replace(spelling, "(hidden)"))
     }
 }
 
@@ -190,97 +224,32 @@ impl fmt::Debug for Request {
     }
 }
 
-/// A reply, read whole.
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct Response {
-    /// The HTTP status.
-    pub status: u16,
-    /// The headers, by lower-case name.
-    pub headers: BTreeMap<String, String>,
-    /// The body.
-    pub body: Vec<u8>,
-}
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
 
-impl Response {
-    /// A reply without headers, for testing a [`Protocol`](crate::Protocol).
-    pub fn new(status: u16, body: impl Into<Vec<u8>>) -> Self {
-        Self { status, headers: BTreeMap::new(), body: body.into() }
-    }
+    use super::*;
 
-    /// Whether the status is 2xx.
-    pub fn is_success(&self) -> bool {
-        (200..300).contains(&self.status)
-    }
-
-    /// The value of the header with this lower-case name.
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name).map(String::as_str)
-    }
-
-    /// The `Retry-After` header, where it counts seconds.
-    pub fn retry_after(&self) -> Option<Duration> {
-        self.header("retry-after")?.trim().parse().ok().map(Duration::from_secs)
-    }
-
-    /// The body as text.
-    pub fn text(&self) -> String {
-        String::from_utf8_lossy(&self.body).into_owned()
-    }
-
-    /// The body as JSON.
-    ///
-    /// # Errors
-    /// `Transport`, naming the field but quoting no value.
-    pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(&self.body)).map_err(
-            |error| {
-                let complaint = error.inner().to_string();
-                let what = match complaint.split(" at line").next() {
-                    _ if !error.inner().is_data() => "is not JSON".into(),
-                    Some(missing) if missing.starts_with("missing field") => format!("has a {missing}"),
-                    _ => format!("has an unexpected value at `{}`", error.path()),
-                };
-                unclear(format!("the reply (HTTP {}) {what}", self.status))
-                    .with_hint("check that the endpoint is right")
-            },
+    fn request() -> Request {
+        Request::new(
+            "test",
+            Method::Post,
+            &Endpoint::parse("https://a.test", "it", &Default::default()).unwrap(),
         )
     }
 
-    /// The error that the status alone suggests, for a reply that the cloud's own rules do not cover.
-    ///
-    /// A 404 is not taken for `NotFound`, because a proxy or a wrong endpoint gives one too.
-    pub fn error(&self, message: &str) -> Error {
-        let message =
-            if message.trim().is_empty() { format!("HTTP {}", self.status) } else { message.trim().into() };
-        let error = match self.status {
-            401 => Error::new(ErrorKind::Auth, message),
-            403 => Error::new(ErrorKind::Permission, message),
-            404 | 405 => {
-                Error::new(ErrorKind::Transport, message).with_hint("check that the endpoint is right")
-            }
-            429 => Error::new(ErrorKind::Throttled, message),
-            400..=407 | 409..=499 => Error::invalid(message),
-            _ => unclear(message),
-        };
-        self.retry_after().into_iter().fold(error, Error::with_retry_after)
+    #[test]
+    fn a_secret_is_blanked_in_each_spelling_and_whole() {
+        let secrets = json!({"short": "line", "nested": [{"key": "line \"one\"\ntwo"}], "word": "the"});
+        let echo =
+            format!("the {} {} line \"one\"\ntwo", secrets["nested"][0]["key"], encode("line \"one\"\ntwo"));
+        assert_eq!(request().conceal_json(&secrets).redact(&echo), "the \"(hidden)\" (hidden) (hidden)");
     }
 
-    pub(crate) fn is_html(&self) -> bool {
-        let start = self.body.trim_ascii_start();
-        let begins = |tag: &[u8]| start.get(..tag.len()).is_some_and(|text| text.eq_ignore_ascii_case(tag));
-        let declared = self.header("content-type").is_some_and(|kind| kind.starts_with("text/html"));
-        begins(b"<!doctype html") || begins(b"<html") || (declared && begins(b"<"))
+    #[test]
+    fn a_path_with_the_wrong_number_of_values_is_never_sent() {
+        let defects =
+            [&[][..], &["a"], &["a", "b"]].map(|values| request().path("/x/{}", values).defect.is_some());
+        assert_eq!(defects, [true, false, true]);
     }
-}
-
-impl fmt::Debug for Response {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Response").field("status", &self.status).finish_non_exhaustive()
-    }
-}
-
-/// A passing failure after which nobody knows whether the cloud acted.
-pub(crate) fn unclear(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Transport, message).with_retry(Retry::MayHaveTakenEffect)
 }
