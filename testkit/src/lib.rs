@@ -4,6 +4,8 @@
 //! - The feature `suite` adds the tests that every provider must pass, and recorded fixtures. The module of that
 //!   name shows how a provider wires them up.
 //! - The feature `tls` adds HTTPS with a private CA in front of a simulator.
+//!
+//! A later release may add cases to the suite, and may correct how a simulated cloud answers.
 
 pub mod sim;
 #[cfg(feature = "suite")]

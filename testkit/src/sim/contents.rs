@@ -190,8 +190,9 @@ impl SeedPool {
 
 /// Something that a colleague, an autoscaler or the cloud itself does. Clusters and pools are given by id.
 ///
-/// This is exhaustive so that a simulation has to decide about each case.
+/// A simulation refuses a case that it does not know.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are described with their variants")]
 pub enum Meddling {
     /// A ready pool appears, as if made in the console.

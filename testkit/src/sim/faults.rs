@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::{Action, Call, Refusal, Trouble};
+use super::{Call, CallKind, Refusal, Trouble};
 
 /// Something that goes wrong with one request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,9 +27,9 @@ pub enum Fault {
 /// When to inject a [`Fault`]. Unless told otherwise it strikes once, at the first request that matches.
 ///
 /// ```
-/// use anykube_testkit::sim::{Action, Fault, FaultRule};
+/// use anykube_testkit::sim::{CallKind, Fault, FaultRule};
 ///
-/// let lose_the_reply_to_a_create = FaultRule::on(Action::CreateCluster, Fault::DropAfter);
+/// let lose_the_reply_to_a_create = FaultRule::on(CallKind::CreateCluster, Fault::DropAfter);
 /// let drop_every_write_but_two = FaultRule::when(|call| call.action.is_write(), Fault::DropBefore).skip(2).always();
 /// ```
 pub struct FaultRule {
@@ -42,7 +42,7 @@ type Chooser = dyn FnMut(&Call) -> Option<Fault> + Send;
 
 impl FaultRule {
     /// Strikes requests of one kind.
-    pub fn on(action: Action, fault: Fault) -> Self {
+    pub fn on(action: CallKind, fault: Fault) -> Self {
         Self::when(move |call| call.action == action, fault)
     }
 

@@ -24,5 +24,5 @@ pub use contents::{AddonView, ClusterView, Contents, Meddling, PoolView, SeedClu
 pub use exchange::{Exchange, Origin, REDACTED, RecordedReply, RecordedRequest};
 pub use faults::{Fault, FaultRule};
 pub use message::{Reply, Request};
-pub use simulation::{Action, Call, Context, Refusal, Settings, Simulation, Trouble};
+pub use simulation::{Call, CallKind, Context, Refusal, Settings, Simulation, Trouble};
 pub use simulator::{LogEntry, Simulator};

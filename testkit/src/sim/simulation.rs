@@ -124,7 +124,7 @@ pub struct Call {
     /// The vendor's name for the operation.
     pub operation: String,
     /// Its kind.
-    pub action: Action,
+    pub action: CallKind,
     /// The id of the existing cluster that it addresses.
     pub cluster: Option<String>,
     /// The id of the existing pool that it addresses.
@@ -133,7 +133,7 @@ pub struct Call {
 
 impl Call {
     /// A call that addresses no existing cluster.
-    pub fn new(operation: impl Into<String>, action: Action) -> Self {
+    pub fn new(operation: impl Into<String>, action: CallKind) -> Self {
         Self { operation: operation.into(), action, cluster: None, pool: None }
     }
 
@@ -148,7 +148,7 @@ impl Call {
 /// The kind of a [`Call`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Action {
+pub enum CallKind {
     /// Obtains or renews a token.
     Login,
     /// Lists clusters.
@@ -177,7 +177,7 @@ pub enum Action {
     Write,
 }
 
-impl Action {
+impl CallKind {
     /// Whether the call changes the cloud.
     pub fn is_write(self) -> bool {
         !matches!(

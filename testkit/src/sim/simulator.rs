@@ -4,6 +4,7 @@ use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use anykube_core::{Connection, Timing};
 use tokio::sync::watch;
 
 use super::clock::Clock;
@@ -17,6 +18,9 @@ const PROXY_PAGE: &str = "<!DOCTYPE html>\n<html><head><title>Gateway</title></h
     <body><h1>The service is not available right now</h1></body></html>\n";
 
 /// A simulated cloud, served on a free loopback port until the last clone is dropped.
+///
+/// The functions given to [`with`](Self::with), [`record`](Self::record) and [`FaultRule::when`] run while the cloud
+/// is locked, so they must not call the simulator.
 #[derive(Clone)]
 pub struct Simulator {
     cloud: Arc<Mutex<Cloud>>,
@@ -117,6 +121,17 @@ impl Simulator {
     /// The variables that point a provider, or the vendor's own tools, at this simulator.
     pub fn env(&self) -> Vec<(String, String)> {
         self.lock().simulation.env(&self.url())
+    }
+
+    /// What connects a provider to this simulator, with a [`Timing`] that suits its [`Settings::provision`].
+    pub fn connection(&self) -> Connection {
+        let provision = self.settings().provision;
+        let mut timing = Timing::default().timeout(Duration::from_secs(30));
+        (timing.poll_min, timing.poll_max) = (provision / 4, provision * 2);
+        (timing.backoff_min, timing.backoff_max) = (provision / 30, provision / 2);
+        // A simulated cloud may show stale state for a quarter of the provisioning time.
+        (timing.settle, timing.window) = (provision / 2, provision);
+        Connection::new(self.env()).timing(timing)
     }
 
     /// Every secret that the cloud accepts or has handed out.

@@ -1,20 +1,20 @@
 use anykube_core::Feature;
 use futures_util::future::LocalBoxFuture;
 
-use super::{Harness, Outcome, World};
+use super::{Harness, TestResult, World};
 
-type Body = dyn for<'a> Fn(&'a World) -> LocalBoxFuture<'a, Outcome> + Send;
+type Body = dyn for<'a> Fn(&'a World) -> LocalBoxFuture<'a, TestResult> + Send;
 type Condition = dyn Fn(&Harness) -> bool;
 
 /// One named behaviour, and what a cloud needs in order to show it.
 pub(super) struct Case {
     pub(super) name: String,
     pub(super) body: Box<Body>,
-    pub(super) needs_simulator: bool,
-    conditions: Vec<Box<Condition>>,
+    needs_simulator: bool,
+    needs: Vec<(String, Box<Condition>)>,
 }
 
-/// The [`Case`] for an `async fn(&World) -> Outcome`, under that function's name.
+/// The [`Case`] for an `async fn(&World) -> TestResult`, under that function's name.
 macro_rules! case {
     ($body:ident) => {
         $crate::suite::case::Case::new(stringify!($body), |world| Box::pin($body(world)))
@@ -25,26 +25,47 @@ pub(super) use case;
 impl Case {
     pub(super) fn new(
         name: impl Into<String>,
-        body: impl for<'a> Fn(&'a World) -> LocalBoxFuture<'a, Outcome> + Send + 'static,
+        body: impl for<'a> Fn(&'a World) -> LocalBoxFuture<'a, TestResult> + Send + 'static,
     ) -> Self {
-        Self { name: name.into(), body: Box::new(body), needs_simulator: false, conditions: Vec::new() }
+        Self { name: name.into(), body: Box::new(body), needs_simulator: false, needs: Vec::new() }
     }
 
-    pub(super) fn when(mut self, condition: impl Fn(&Harness) -> bool + 'static) -> Self {
-        self.conditions.push(Box::new(condition));
+    /// `what` completes "this needs".
+    pub(super) fn needs(
+        mut self,
+        what: impl Into<String>,
+        is_met: impl Fn(&Harness) -> bool + 'static,
+    ) -> Self {
+        self.needs.push((what.into(), Box::new(is_met)));
         self
     }
 
     pub(super) fn with(self, feature: Feature) -> Self {
-        self.when(move |harness| harness.has(feature))
+        self.needs(format!("a cloud that can {}", feature.what()), move |harness| harness.has(feature))
     }
 
     pub(super) fn without(self, feature: Feature) -> Self {
-        self.when(move |harness| !harness.has(feature))
+        self.needs(format!("a cloud that cannot {}", feature.what()), move |harness| !harness.has(feature))
     }
 
     pub(super) fn with_several_pools(self) -> Self {
-        self.when(Harness::has_several_pools)
+        self.needs("a cloud with several pools in a cluster", Harness::has_several_pools)
+    }
+
+    pub(super) fn with_one_pool(self) -> Self {
+        self.needs("a cloud with exactly one pool in a cluster", |harness| !harness.has_several_pools())
+    }
+
+    pub(super) fn with_replacements(self) -> Self {
+        self.needs("`Harness::replacements`", |harness| harness.replacements.is_some())
+    }
+
+    pub(super) fn with_changed_addon(self) -> Self {
+        self.needs("`Harness::changed_addon`", |harness| harness.changed_addon.is_some())
+    }
+
+    pub(super) fn with_associated_resources(self) -> Self {
+        self.needs("`Harness::associated_resources`", |harness| harness.associated.is_some())
     }
 
     pub(super) fn simulated(mut self) -> Self {
@@ -52,7 +73,12 @@ impl Case {
         self
     }
 
-    pub(super) fn applies_to(&self, harness: &Harness) -> bool {
-        self.conditions.iter().all(|holds| holds(harness))
+    /// The first thing that it needs and `harness` lacks.
+    pub(super) fn unmet_need(&self, harness: &Harness) -> Option<&str> {
+        let simulated = harness.start.is_some() && !harness.is_live();
+        if !simulated && (self.needs_simulator || !harness.is_live()) {
+            return Some("a simulator");
+        }
+        self.needs.iter().find(|(_, is_met)| !is_met(harness)).map(|(what, _)| what.as_str())
     }
 }

@@ -2,7 +2,7 @@
 
 use anykube_core::{ClusterSpec, DeleteCluster, Feature, Fleet, Report, Result, Taint, TaintEffect};
 
-use super::{Outcome, World};
+use super::{TestResult, World};
 use crate::sim::{ClusterView, FaultRule};
 
 impl World {
@@ -15,7 +15,7 @@ impl World {
 
     /// Like [`spec`](Self::spec), with as much as the cloud can do of: a tag, an add-on, and a second pool `batch`
     /// that autoscales and has a label, a taint and a tag.
-    pub fn full_spec(&self, name: &str) -> ClusterSpec {
+    pub(super) fn full_spec(&self, name: &str) -> ClusterSpec {
         let has = |feature| self.harness.has(feature);
         let pairs = |key: &str, value: &str| [(key.into(), value.into())].into();
         let mut batch =
@@ -52,7 +52,7 @@ impl World {
     ///
     /// # Errors
     /// If the apply fails, or the second plan is not empty.
-    pub async fn converge(&self, fleet: &Fleet) -> Outcome<Report> {
+    pub async fn converge(&self, fleet: &Fleet) -> TestResult<Report> {
         let report = self.apply(fleet).await?;
         let next = fleet.plan().await?;
         if next.is_empty() { Ok(report) } else { Err(format!("the next plan is not empty:\n{next}").into()) }
@@ -62,7 +62,7 @@ impl World {
     ///
     /// # Errors
     /// If the apply fails.
-    pub async fn given(&self, spec: &ClusterSpec) -> Outcome<ClusterView> {
+    pub async fn given(&self, spec: &ClusterSpec) -> TestResult<ClusterView> {
         self.apply(&self.fleet([spec])).await?;
         // A cloud may stay busy for a moment after its work has ended.
         self.sim().advance_clock(self.sim().settings().provision);
@@ -75,7 +75,7 @@ impl World {
     ///
     /// # Errors
     /// If the run ends without meeting the cut.
-    pub async fn kill(&self, fleet: &Fleet, cut: FaultRule) -> Outcome<Self> {
+    pub async fn kill(&self, fleet: &Fleet, cut: FaultRule) -> TestResult<Self> {
         self.sim().inject(cut);
         tokio::select! {
             biased;

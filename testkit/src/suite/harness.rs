@@ -2,14 +2,17 @@ use std::fmt;
 use std::io;
 use std::sync::Arc;
 
-use anykube_core::provider::{Cloud, Rules};
-use anykube_core::{AddonSpec, Capabilities, ClusterSpec, Feature, NodePoolSpec, Pools, Registry, Version};
+use anykube_core::provider::Rules;
+use anykube_core::{
+    AddonSpec, Capabilities, Cloud, ClusterSpec, Feature, NodePoolSpec, Pools, Registry, Version,
+};
 
 use crate::sim::{Settings, Simulation, Simulator};
 
 type Start = dyn Fn(Settings) -> io::Result<Simulator> + Send + Sync;
-type Attach = fn(&Simulator, &str) -> Vec<String>;
-type Existing = fn(&Simulator) -> Vec<String>;
+type Attach = dyn Fn(&Simulator, &str) -> Vec<String> + Send + Sync;
+type Existing = dyn Fn(&Simulator) -> Vec<String> + Send + Sync;
+type SetText = dyn Fn(&mut ClusterSpec, &str) + Send + Sync;
 
 /// What the suites need to know about one cloud: how to connect, how to simulate it, and some valid samples.
 #[derive(Clone)]
@@ -26,8 +29,8 @@ pub struct Harness {
     pub(super) addon: Option<AddonSpec>,
     pub(super) changed_addon: Option<AddonSpec>,
     pub(super) required_addon: Option<AddonSpec>,
-    pub(super) free_text: Option<fn(&mut ClusterSpec, &str)>,
-    pub(super) associated: Option<(Attach, Existing)>,
+    pub(super) free_text: Option<Arc<SetText>>,
+    pub(super) associated: Option<(Arc<Attach>, Arc<Existing>)>,
     pub(super) volatile: Vec<&'static str>,
     pub(super) contract_only: bool,
 }
@@ -114,16 +117,20 @@ impl Harness {
 
     /// Puts any text into a field of a cluster that takes any and reads back, such as a description or a tag.
     #[must_use]
-    pub fn free_text(mut self, set: fn(&mut ClusterSpec, &str)) -> Self {
-        self.free_text = Some(set);
+    pub fn free_text(mut self, set: impl Fn(&mut ClusterSpec, &str) + Send + Sync + 'static) -> Self {
+        self.free_text = Some(Arc::new(set));
         self
     }
 
     /// `attach` gives the simulated cluster with an id some resources that would outlive it, and returns their ids.
     /// `existing` returns the ids of all such resources that the simulator still holds.
     #[must_use]
-    pub fn associate(mut self, attach: Attach, existing: Existing) -> Self {
-        self.associated = Some((attach, existing));
+    pub fn associated_resources(
+        mut self,
+        attach: impl Fn(&Simulator, &str) -> Vec<String> + Send + Sync + 'static,
+        existing: impl Fn(&Simulator) -> Vec<String> + Send + Sync + 'static,
+    ) -> Self {
+        self.associated = Some((Arc::new(attach), Arc::new(existing)));
         self
     }
 

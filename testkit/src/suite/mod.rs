@@ -6,7 +6,7 @@
 //! - **Storms** make random edits under random faults. `ANYKUBE_STORM_SEEDS` gives a count or a range of seeds.
 //! - [`Fixtures`] replay recorded exchanges.
 //!
-//! A case that needs what the cloud or the harness lacks shows as ignored.
+//! A case that needs what the cloud or the harness lacks shows as ignored. Run with `--ignored` to see what that is.
 //!
 //! # Wiring up a provider
 //!
@@ -24,12 +24,12 @@
 //!
 //! ```no_run
 //! use anykube_core::AddonSpec;
-//! use anykube_testkit::sim::{Action, Fault, FaultRule};
-//! use anykube_testkit::suite::{Fixtures, Harness, Outcome, World};
+//! use anykube_testkit::sim::{CallKind, Fault, FaultRule};
+//! use anykube_testkit::suite::{Fixtures, Harness, TestResult, World};
 //!
 //! # fn harness() -> Harness { unimplemented!() }
 //! # fn strict() -> Harness { unimplemented!() }
-//! # fn sample<Nimbus: anykube_core::provider::Cloud, NimbusSim: anykube_testkit::sim::Simulation + Default>() -> Harness {
+//! # fn sample<Nimbus: anykube_core::Cloud, NimbusSim: anykube_testkit::sim::Simulation + Default>() -> Harness {
 //! // The body of `fn harness() -> Harness`:
 //! Harness::new::<Nimbus>("north-1", ["1.32", "1.33", "1.34"], ["small", "medium"])
 //!     .simulation(NimbusSim::default)
@@ -41,15 +41,15 @@
 //!     .volatile(["x-nonce"])
 //! # }
 //!
-//! /// A test of the provider's own is an async function that gives an `Outcome` or nothing.
-//! async fn a_lost_listing_is_read_again() -> Outcome {
+//! /// A test of the provider's own is an async function that gives an `TestResult` or nothing.
+//! async fn a_lost_listing_is_read_again() -> TestResult {
 //!     let world = World::new(harness());
-//!     world.sim().inject(FaultRule::on(Action::ListClusters, Fault::DropBefore));
+//!     world.sim().inject(FaultRule::on(CallKind::ListClusters, Fault::DropBefore));
 //!     assert!(world.provider().clusters().list(&world.scope()).await?.is_empty());
 //!     Ok(())
 //! }
 //!
-//! async fn the_recorded_life_of_a_cluster_replays() -> Outcome {
+//! async fn the_recorded_life_of_a_cluster_replays() -> TestResult {
 //!     let fixtures = Fixtures::new(harness(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures"));
 //!     let transcript = fixtures.cluster_life().await?;
 //!     // insta::assert_snapshot!("cluster_life", transcript);
@@ -79,13 +79,13 @@ mod crash;
 mod fixtures;
 mod fleets;
 mod harness;
-mod outcome;
+mod result;
 mod runner;
 mod scenarios;
 mod world;
 
 pub use fixtures::{Fixtures, Tape};
 pub use harness::Harness;
-pub use outcome::{Failure, IntoOutcome, Outcome};
+pub use result::{Failure, IntoTestResult, TestResult};
 pub use runner::Suite;
 pub use world::World;

@@ -8,7 +8,7 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use tokio::runtime::Runtime;
 
 use super::case::Case;
-use super::{Failure, Harness, IntoOutcome, Outcome, World, contract, crash, scenarios};
+use super::{Failure, Harness, IntoTestResult, TestResult, World, contract, crash, scenarios};
 
 /// Simulated cases mostly sleep, so they run on more threads than there are cores.
 const SIMULATED_THREADS: usize = 12;
@@ -62,12 +62,12 @@ impl Suite {
 
     /// Adds a test of the provider's own.
     #[must_use]
-    pub fn test<F: Future<Output: IntoOutcome>>(
+    pub fn test<F: Future<Output: IntoTestResult>>(
         mut self,
         name: &str,
         test: impl FnOnce() -> F + Send + 'static,
     ) -> Self {
-        self.trials.push(trial(name.into(), async || test().await.into_outcome()));
+        self.trials.push(trial(name.into(), async || test().await.into_test_result()));
         self
     }
 
@@ -82,9 +82,8 @@ impl Suite {
         let live = harness.is_live();
         for case in cases {
             let name = format!("{group}::{}", case.name);
-            let has_cloud = if live { !case.needs_simulator } else { harness.start.is_some() };
-            if !has_cloud || !case.applies_to(harness) {
-                let skip = || Ok(Completion::ignored_with("the cloud or the harness lacks what this needs"));
+            if let Some(reason) = case.unmet_need(harness).map(|what| format!("this needs {what}")) {
+                let skip = || Ok(Completion::ignored_with(reason));
                 self.trials.push(Trial::ignorable_test(name, skip).with_ignored_flag(true));
                 continue;
             }
@@ -103,12 +102,12 @@ impl fmt::Debug for Suite {
     }
 }
 
-fn trial(name: String, test: impl AsyncFnOnce() -> Outcome + Send + 'static) -> Trial {
+fn trial(name: String, test: impl AsyncFnOnce() -> TestResult + Send + 'static) -> Trial {
     Trial::test(name, || RUNTIME.block_on(test()).map_err(|failure| Failed::from(failure.0)))
 }
 
 /// Runs `work` in `world` and cleans up, even after a panic. A failure ends with the simulator's last requests.
-pub(super) async fn attempt(world: &World, work: impl Future<Output = Outcome>) -> Outcome {
+pub(super) async fn attempt(world: &World, work: impl Future<Output = TestResult>) -> TestResult {
     let outcome = AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         Err(Failure(text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic").into()))

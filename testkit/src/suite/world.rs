@@ -1,11 +1,10 @@
 use std::sync::Arc;
-use std::time::Duration;
 
 use anykube_core::{
     AddonSpec, ClusterSpec, Connection, NodePoolSpec, Provider, Result, Scope, Timing, Version,
 };
 
-use super::{Harness, Outcome};
+use super::{Harness, TestResult};
 use crate::sim::{ClusterView, LogEntry, PoolView, Settings, Simulator};
 
 const SIMULATED_OWNER: &str = "platform";
@@ -22,19 +21,6 @@ pub struct World {
     real: bool,
 }
 
-impl Simulator {
-    /// What connects a provider to this simulator, with a [`Timing`] that suits its [`Settings::provision`].
-    pub fn connection(&self) -> Connection {
-        let provision = self.settings().provision;
-        let mut timing = Timing::default().timeout(Duration::from_secs(30));
-        (timing.poll_min, timing.poll_max) = (provision / 4, provision * 2);
-        (timing.backoff_min, timing.backoff_max) = (provision / 30, provision / 2);
-        // A simulated cloud may show stale state for a quarter of the provisioning time.
-        (timing.settle, timing.window) = (provision / 2, provision);
-        Connection::new(self.env()).timing(timing)
-    }
-}
-
 impl World {
     /// A simulated world with the default settings, and with [`Settings::audit`] on. It never reads ambient
     /// credentials.
@@ -46,6 +32,9 @@ impl World {
     }
 
     /// Like [`new`](Self::new), with these settings.
+    ///
+    /// # Panics
+    /// As for [`new`](Self::new).
     pub fn with_settings(harness: Harness, settings: Settings) -> Self {
         let start = harness.start.as_ref().expect("the harness has a simulation");
         let sim = start(settings).expect("the simulator starts");
@@ -53,6 +42,9 @@ impl World {
     }
 
     /// The same cloud on another port with a fresh provider, for the run that follows a cut.
+    ///
+    /// # Panics
+    /// If it has no simulator, or no port can be opened.
     #[must_use]
     pub fn reopened(&self) -> Self {
         let sim = self.sim().reopen().expect("the simulator reopens");
@@ -125,6 +117,9 @@ impl World {
     }
 
     /// A provider with no caches or tokens, as a new process would have.
+    ///
+    /// # Panics
+    /// If it can no longer connect.
     pub fn fresh_provider(&self) -> Arc<dyn Provider> {
         self.harness.registry.connect(self.harness.cloud, &self.connection).expect("the provider connects")
     }
@@ -157,19 +152,19 @@ impl World {
     }
 
     /// The sample pool after the first (0) or second (1) edit that needs a new pool, if the cloud has such edits.
-    pub fn replaced_pool(&self, name: &str, variant: usize) -> Option<NodePoolSpec> {
+    pub(super) fn replaced_pool(&self, name: &str, variant: usize) -> Option<NodePoolSpec> {
         let mut pool = self.pool(name);
         self.harness.replacements?.get(variant)?(&mut pool);
         Some(pool)
     }
 
-    /// The three versions, oldest first.
-    pub fn versions(&self) -> &[Version; 3] {
+    /// The harness's versions, oldest first.
+    pub fn versions(&self) -> &[Version] {
         &self.harness.versions
     }
 
-    /// The two machine types.
-    pub fn machine_types(&self) -> &[String; 2] {
+    /// The harness's machine types.
+    pub fn machine_types(&self) -> &[String] {
         &self.harness.machine_types
     }
 
@@ -244,7 +239,7 @@ impl World {
     }
 
     /// Deletes what this world's owner has in a real account. Both the mark and the name must be this world's.
-    pub(super) async fn clean_up(&self) -> Outcome {
+    pub(super) async fn clean_up(&self) -> TestResult {
         if !self.real {
             return Ok(());
         }

@@ -69,7 +69,7 @@ use self::auth::{Gateway, Key};
 use self::call::Failure;
 pub use self::ess::inspect::{ConfigurationView, ScalingGroupView, SeedConfiguration};
 use self::state::Account;
-use super::{Action, Call, Contents, Context, Meddling, Refusal, Reply, Request, SeedCluster, Simulation};
+use super::{Call, CallKind, Contents, Context, Meddling, Refusal, Reply, Request, SeedCluster, Simulation};
 
 /// The id of the permanent key.
 pub const ACCESS_KEY_ID: &str = "DUMMY-SIMULATED-KEY-ID";
@@ -177,7 +177,7 @@ impl AlicloudSim {
     }
 
     /// Accepts one more key, which is a temporary one if it has a token.
-    pub fn accept_key(&mut self, id: &str, secret: &str, token: Option<&str>) {
+    fn accept_key(&mut self, id: &str, secret: &str, token: Option<&str>) {
         self.gateway.keys.push(Key { id: id.into(), secret: secret.into(), token: token.map(String::from) });
     }
 
@@ -245,7 +245,7 @@ impl Simulation for AlicloudSim {
         match routes::find(request) {
             Ok(found) => found.classify(&self.account, request),
             Err(_) => {
-                let action = if request.method == "GET" { Action::Read } else { Action::Write };
+                let action = if request.method == "GET" { CallKind::Read } else { CallKind::Write };
                 Call::new(request.header("x-acs-action").unwrap_or("unknown"), action)
             }
         }

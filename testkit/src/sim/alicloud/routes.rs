@@ -6,7 +6,7 @@ use super::call::{Answer, Failure, Input, ensure};
 use super::ess::{configurations, groups};
 use super::state::Account;
 use super::{access, addons, catalog, clusters, nodes, pools, shape, tags, tasks};
-use crate::sim::Action::{
+use crate::sim::CallKind::{
     self, CreateCluster, CreatePool, DeleteCluster, DeletePool, ListClusters, ListPools, Read,
     ReadKubeconfig, UpdatePool, UpgradeCluster, UpgradePool, Write,
 };
@@ -16,7 +16,7 @@ pub(super) const ACK_VERSION: &str = "2015-12-15";
 pub(super) const ESS_VERSION: &str = "2022-02-22";
 
 /// The action's name, its method and path, its kind and its handler.
-type Route = (&'static str, &'static str, Action, fn(&mut Account, &Input<'_>) -> Answer);
+type Route = (&'static str, &'static str, CallKind, fn(&mut Account, &Input<'_>) -> Answer);
 
 #[rustfmt::skip]
 const ACK: &[Route] = &[

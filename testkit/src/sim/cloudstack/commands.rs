@@ -5,13 +5,13 @@ use serde_json::Value;
 use super::error::Outcome;
 use super::params::Params;
 use super::{CloudStackSim as Sim, Release};
-use crate::sim::{Action, Context};
+use crate::sim::{CallKind, Context};
 
 type Handler = fn(&mut Sim, &Params, &Context) -> Outcome<Value>;
 
 pub(super) struct Command {
     pub(super) name: &'static str,
-    pub(super) action: Action,
+    pub(super) action: CallKind,
     pub(super) run: Handler,
     pub(super) since: Release,
     /// Names separated by spaces. `[]` stands for an index, and `[].*` for an index and any key.
@@ -26,7 +26,7 @@ const LISTING: &str = "keyword page pagesize";
 const COMMANDS: &[Command] = &[
     Command::new(
         "createKubernetesCluster",
-        Action::CreateCluster,
+        CallKind::CreateCluster,
         Sim::create_cluster,
         "account controlnodes description dockerregistrypassword dockerregistryurl dockerregistryusername \
          domainid externalloadbalanceripaddress keypair kubernetesversionid masternodes name networkid \
@@ -43,25 +43,25 @@ const COMMANDS: &[Command] = &[
     ]),
     Command::new(
         "scaleKubernetesCluster",
-        Action::UpdatePool,
+        CallKind::UpdatePool,
         Sim::scale_cluster,
         "id autoscalingenabled maxsize minsize nodeids serviceofferingid size",
     )
     .later(&[(Release::V4_21, "nodeofferings[].node nodeofferings[].offering")]),
     Command::new(
         "upgradeKubernetesCluster",
-        Action::UpgradeCluster,
+        CallKind::UpgradeCluster,
         Sim::upgrade_cluster,
         "id kubernetesversionid",
     ),
-    Command::new("startKubernetesCluster", Action::Write, Sim::start_cluster, "id"),
-    Command::new("stopKubernetesCluster", Action::Write, Sim::stop_cluster, "id"),
-    Command::new("deleteKubernetesCluster", Action::DeleteCluster, Sim::delete_cluster, "id")
+    Command::new("startKubernetesCluster", CallKind::Write, Sim::start_cluster, "id"),
+    Command::new("stopKubernetesCluster", CallKind::Write, Sim::stop_cluster, "id"),
+    Command::new("deleteKubernetesCluster", CallKind::DeleteCluster, Sim::delete_cluster, "id")
         .later(&[(Release::V4_19, "cleanup expunge")]),
-    Command::new("getKubernetesClusterConfig", Action::ReadKubeconfig, Sim::get_config, "id"),
+    Command::new("getKubernetesClusterConfig", CallKind::ReadKubeconfig, Sim::get_config, "id"),
     Command::new(
         "listKubernetesClusters",
-        Action::ListClusters,
+        CallKind::ListClusters,
         Sim::list_clusters,
         "account domainid id isrecursive listall name projectid state",
     )
@@ -131,12 +131,12 @@ const COMMANDS: &[Command] = &[
 ];
 
 impl Command {
-    const fn new(name: &'static str, action: Action, run: Handler, params: &'static str) -> Self {
+    const fn new(name: &'static str, action: CallKind, run: Handler, params: &'static str) -> Self {
         Self { name, action, run, since: Release::V4_16, params, later: &[] }
     }
 
     const fn read(name: &'static str, run: Handler, params: &'static str) -> Self {
-        Self::new(name, Action::Read, run, params)
+        Self::new(name, CallKind::Read, run, params)
     }
 
     const fn since(self, since: Release) -> Self {

@@ -57,7 +57,7 @@ use self::error::{ApiError, Outcome};
 use self::jobs::Jobs;
 use self::params::{Params, Sent};
 use self::state::Cluster;
-use super::{Action, Call, Contents, Context, Meddling, Refusal, Reply, Request, SeedCluster, Simulation};
+use super::{Call, CallKind, Contents, Context, Meddling, Refusal, Reply, Request, SeedCluster, Simulation};
 
 const API_PATH: &str = "/client/api";
 
@@ -145,11 +145,11 @@ impl Simulation for CloudStackSim {
         let sent = Sent::read(request);
         let name = sent.command();
         let cluster = sent.get("id").filter(|_| name.contains("KubernetesCluster")).map(String::from);
-        let action = match Command::named(name).map_or(Action::Read, |command| command.action) {
-            Action::ListClusters if cluster.is_some() => Action::Read,
+        let action = match Command::named(name).map_or(CallKind::Read, |command| command.action) {
+            CallKind::ListClusters if cluster.is_some() => CallKind::Read,
             action => action,
         };
-        let pool = cluster.clone().filter(|_| action == Action::UpdatePool);
+        let pool = cluster.clone().filter(|_| action == CallKind::UpdatePool);
         Call::new(name, action).on(cluster, pool)
     }
 

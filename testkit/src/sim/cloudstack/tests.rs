@@ -8,7 +8,7 @@ use super::ids::Kind;
 use super::params::Sent;
 use super::{CloudStackSim, Release, Role, Switches};
 use crate::sim::{
-    Action, ClusterView, Context, Meddling, Request, SeedCluster, SeedPool, Settings, Simulation, Stage,
+    CallKind, ClusterView, Context, Meddling, Request, SeedCluster, SeedPool, Settings, Simulation, Stage,
     Trouble,
 };
 
@@ -153,7 +153,7 @@ fn a_queued_job_leaves_the_old_state_showing() {
     let id = client.truth().id;
     let request = signed("POST", "scaleKubernetesCluster", &format!("id={id}&size=3"));
     let call = client.sim.classify(&request);
-    assert_eq!((call.action, call.pool), (Action::UpdatePool, Some(id)));
+    assert_eq!((call.action, call.pool), (CallKind::UpdatePool, Some(id)));
     client.sim.handle(&request, &client.context);
     client.context.now += Duration::from_secs(9);
     assert_eq!((client.shown()["state"].take(), client.truth().stage), (json!("Running"), Stage::Working));

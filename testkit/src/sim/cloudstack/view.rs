@@ -31,23 +31,6 @@ impl CloudStackSim {
         Ok(self.seed_for(Owner::Project(row), cluster, context))
     }
 
-    /// Adds a ready cluster to the account of this name, and returns its id.
-    ///
-    /// # Errors
-    /// If there is no such account.
-    pub fn seed_in_account(
-        &mut self,
-        account: &str,
-        cluster: &SeedCluster,
-        context: &Context,
-    ) -> Result<String, String> {
-        let row = ACCOUNTS
-            .iter()
-            .position(|each| each.name == account)
-            .ok_or(format!("there is no account {account}"))?;
-        Ok(self.seed_for(Owner::Account(row), cluster, context))
-    }
-
     /// Adds an `ExternalManaged` record in `zone1`, with no version, offering, network or node, and returns its id.
     pub fn seed_external(&mut self, name: &str) -> String {
         let record = Cluster { external: true, size: 0, ..self.draft(name, Owner::CALLER, 0) };

@@ -96,11 +96,6 @@ impl DigitalOceanSim {
         self.account.installs.get(cluster).into_iter().flatten().filter(|app| *app == slug).count()
     }
 
-    /// Takes a version off the catalogue. Clusters that run it go on doing so.
-    pub fn withdraw_version(&mut self, slug: &str) {
-        self.account.versions.retain(|offered| offered != slug);
-    }
-
     fn answer(&mut self, request: &Request, context: &Context) -> Answer {
         let token = request.header("authorization").and_then(|value| value.strip_prefix("Bearer "));
         if self.account.revoked || token != Some(TOKEN) {

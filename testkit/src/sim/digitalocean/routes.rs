@@ -10,7 +10,7 @@ use super::errors::{Answer, error, not_found};
 use super::shapes::{self, Shape};
 use super::state::Cluster;
 use super::{access, addons, associated, catalog, clusters, pools};
-use crate::sim::Action::{
+use crate::sim::CallKind::{
     self, CreateCluster, CreatePool, DeleteCluster, DeletePool, ListClusters, ListPools, Read,
     ReadKubeconfig, UpdatePool, UpgradeCluster, Write,
 };
@@ -51,7 +51,7 @@ enum Handler {
 
 struct Route {
     operation: &'static str,
-    action: Action,
+    action: CallKind,
     method: &'static str,
     path: &'static str,
     params: &'static [&'static str],
@@ -61,7 +61,7 @@ struct Route {
 
 const fn route(
     operation: &'static str,
-    action: Action,
+    action: CallKind,
     method: &'static str,
     path: &'static str,
     handler: Handler,

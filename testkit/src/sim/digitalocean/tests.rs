@@ -3,7 +3,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::sim::{Action, ClusterView, SeedPool, Settings, Stage, Trouble};
+use crate::sim::{CallKind, ClusterView, SeedPool, Settings, Stage, Trouble};
 
 const CLUSTERS: &str = "/v2/kubernetes/clusters";
 
@@ -279,7 +279,7 @@ fn installs_are_counted_and_only_selected_resources_go_with_the_cluster() {
     let id = bench.view().id;
     let install = json!({"cluster_uuid": id, "addon_slugs": ["monitoring"]});
     let call = bench.sim.classify(&request("POST", "/v2/1-clicks/kubernetes", &install));
-    assert_eq!((call.action, call.cluster.as_ref()), (Action::Write, Some(&id)));
+    assert_eq!((call.action, call.cluster.as_ref()), (CallKind::Write, Some(&id)));
     bench.expect(200, "POST", "/v2/1-clicks/kubernetes", install.clone());
     bench.expect(200, "POST", "/v2/1-clicks/kubernetes", install);
     assert_eq!(bench.sim.one_click_installs(&id, "monitoring"), 2);

@@ -65,7 +65,7 @@ use std::collections::BTreeSet;
 pub use classes::ClusterClass;
 pub use switches::{Login, Switches, Wildcard};
 
-use super::{Action, Call, Contents, Context, Meddling, Refusal, Reply, Request, SeedCluster, Simulation};
+use super::{Call, CallKind, Contents, Context, Meddling, Refusal, Reply, Request, SeedCluster, Simulation};
 use error::Error;
 
 /// A simulated Tanzu Mission Control.
@@ -128,7 +128,7 @@ impl Simulation for TanzuSim {
 
     fn classify(&self, request: &Request) -> Call {
         route::find(request).map_or_else(
-            || Call::new("Unknown", if request.method == "GET" { Action::Read } else { Action::Write }),
+            || Call::new("Unknown", if request.method == "GET" { CallKind::Read } else { CallKind::Write }),
             |(route, target)| route.call(&target),
         )
     }
@@ -142,7 +142,7 @@ impl Simulation for TanzuSim {
     }
 
     fn refuse(&self, request: &Request, refusal: Refusal) -> Reply {
-        if self.classify(request).action == Action::Login {
+        if self.classify(request).action == CallKind::Login {
             return auth::refuse(refusal);
         }
         match refusal {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::error::{Answer, Result, require};
 use super::{TanzuSim, auth, catalog, clusters, installs, inventory, packages, pools, repositories, wire};
-use crate::sim::{Action, Call, Context, Reply, Request};
+use crate::sim::{Call, CallKind, Context, Reply, Request};
 
 /// What a request addresses. A part that it does not give is empty.
 #[derive(Debug, Default)]
@@ -52,7 +52,7 @@ pub(super) struct Route {
     operation: &'static str,
     /// The method, then a path that may begin with one of `PREFIXES`.
     pattern: &'static str,
-    action: Action,
+    action: CallKind,
     params: &'static [&'static [&'static str]],
     handler: Handler,
 }
@@ -89,7 +89,7 @@ macro_rules! routes {
         &[$(Route {
             operation: stringify!($operation),
             pattern: $pattern,
-            action: Action::$action,
+            action: CallKind::$action,
             params: &[$($params),*],
             handler: Handler::$kind($handler),
         }),*]

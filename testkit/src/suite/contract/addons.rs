@@ -4,16 +4,17 @@ use anykube_core::{Addon, AddonLifecycle, AddonSpec, ClusterRef, ErrorKind, Feat
 use super::assert_refused;
 use crate::sim::Stage;
 use crate::suite::case::{Case, case};
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 pub(super) fn cases() -> Vec<Case> {
     let with_sample = [
         case!(an_installed_addon_reads_back),
         case!(an_addon_is_never_reinstalled),
         case!(an_addon_is_uninstalled_and_may_be_again),
-        case!(an_addon_is_updated).when(|harness| harness.changed_addon.is_some()),
+        case!(an_addon_is_updated).with_changed_addon(),
         case!(values_that_an_update_lacks_stay).with(Feature::AddonConfig),
-        case!(a_required_addon_stays).when(|harness| harness.required_addon.is_some()),
+        case!(a_required_addon_stays)
+            .needs("`Harness::required_addon`", |harness| harness.required_addon.is_some()),
     ];
     with_sample.into_iter().map(|case| case.with(Feature::Addons)).collect()
 }
@@ -27,7 +28,7 @@ struct Installed<'a> {
 }
 
 impl<'a> Installed<'a> {
-    async fn new(world: &'a World) -> Outcome<Self> {
+    async fn new(world: &'a World) -> TestResult<Self> {
         let addons = world.provider().addons().ok_or("the provider declares add-ons and serves none")?;
         let spec = world.addon().ok_or("the cloud has add-ons, so the harness needs a sample one")?;
         let this = Self { world, addons, cluster: world.create_sample().await?.0, spec };
@@ -36,11 +37,11 @@ impl<'a> Installed<'a> {
         Ok(this)
     }
 
-    async fn get(&self, spec: &AddonSpec) -> Outcome<Option<Addon>> {
+    async fn get(&self, spec: &AddonSpec) -> TestResult<Option<Addon>> {
         Ok(self.addons.get(&self.cluster, &self.world.harness.rules.addon_id(spec)).await?)
     }
 
-    async fn assert_matches(&self, spec: &AddonSpec) -> Outcome {
+    async fn assert_matches(&self, spec: &AddonSpec) -> TestResult {
         if let Some(view) = self.world.simulator().map(|_| self.world.view("prod")) {
             assert!(view.addons.iter().all(|addon| addon.stage == Stage::Ready), "done too soon");
         }
@@ -56,7 +57,7 @@ impl<'a> Installed<'a> {
     }
 
     /// Sends an update twice. That is harmless, and a cloud may need one write for the version and one for values.
-    async fn update(&self, spec: &AddonSpec) -> Outcome {
+    async fn update(&self, spec: &AddonSpec) -> TestResult {
         for _repeat in 0..2 {
             let _ = self.world.finish(async || self.addons.update(&self.cluster, spec).await).await?;
         }
@@ -64,7 +65,7 @@ impl<'a> Installed<'a> {
     }
 }
 
-async fn an_installed_addon_reads_back(world: &World) -> Outcome {
+async fn an_installed_addon_reads_back(world: &World) -> TestResult {
     let it = Installed::new(world).await?;
 
     it.assert_matches(&it.spec).await?;
@@ -73,7 +74,7 @@ async fn an_installed_addon_reads_back(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn an_addon_is_never_reinstalled(world: &World) -> Outcome {
+async fn an_addon_is_never_reinstalled(world: &World) -> TestResult {
     let it = Installed::new(world).await?;
 
     if let Err(error) = world.finish(async || it.addons.install(&it.cluster, &it.spec).await).await {
@@ -83,7 +84,7 @@ async fn an_addon_is_never_reinstalled(world: &World) -> Outcome {
     it.assert_matches(&it.spec).await
 }
 
-async fn an_addon_is_uninstalled_and_may_be_again(world: &World) -> Outcome {
+async fn an_addon_is_uninstalled_and_may_be_again(world: &World) -> TestResult {
     let it = Installed::new(world).await?;
 
     for _repeat in 0..2 {
@@ -93,7 +94,7 @@ async fn an_addon_is_uninstalled_and_may_be_again(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn an_addon_is_updated(world: &World) -> Outcome {
+async fn an_addon_is_updated(world: &World) -> TestResult {
     let it = Installed::new(world).await?;
     let changed = world.changed_addon().ok_or("no changed add-on")?;
     assert_ne!(changed, it.spec);
@@ -103,7 +104,7 @@ async fn an_addon_is_updated(world: &World) -> Outcome {
     it.assert_matches(&changed).await
 }
 
-async fn values_that_an_update_lacks_stay(world: &World) -> Outcome {
+async fn values_that_an_update_lacks_stay(world: &World) -> TestResult {
     let it = Installed::new(world).await?;
     assert!(it.spec.config.is_some(), "add-ons take values, so the sample one needs some");
     let mut bare = world.changed_addon().unwrap_or_else(|| it.spec.clone());
@@ -115,7 +116,7 @@ async fn values_that_an_update_lacks_stay(world: &World) -> Outcome {
     it.assert_matches(&bare).await
 }
 
-async fn a_required_addon_stays(world: &World) -> Outcome {
+async fn a_required_addon_stays(world: &World) -> TestResult {
     let it = Installed::new(world).await?;
     let required = world.harness.required_addon.as_ref().ok_or("no required add-on")?;
 

@@ -2,7 +2,7 @@ use anykube_core::{ErrorKind, Feature, Result};
 
 use super::assert_fails;
 use crate::suite::case::{Case, case};
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 pub(super) fn cases() -> Vec<Case> {
     vec![
@@ -19,7 +19,7 @@ fn listed<T>(result: Result<T>) -> Result<Option<T>> {
     }
 }
 
-async fn the_catalogue_lists_the_samples_or_says_that_it_has_no_list(world: &World) -> Outcome {
+async fn the_catalogue_lists_the_samples_or_says_that_it_has_no_list(world: &World) -> TestResult {
     let (catalog, scope) = (world.provider().catalog(), world.located_scope());
 
     if let Some(locations) = listed(catalog.locations().await)? {
@@ -42,7 +42,7 @@ async fn the_catalogue_lists_the_samples_or_says_that_it_has_no_list(world: &Wor
     Ok(())
 }
 
-async fn the_catalogue_lists_the_sample_addon(world: &World) -> Outcome {
+async fn the_catalogue_lists_the_sample_addon(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
     let sample = world.addon().ok_or("the cloud has add-ons, so the harness needs a sample one")?;
 
@@ -53,7 +53,7 @@ async fn the_catalogue_lists_the_sample_addon(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn the_samples_pass_the_offline_rules_and_the_review(world: &World) -> Outcome {
+async fn the_samples_pass_the_offline_rules_and_the_review(world: &World) -> TestResult {
     let mut spec = world.spec("prod");
     spec.addons.extend(world.addon());
 

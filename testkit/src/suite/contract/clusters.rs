@@ -3,9 +3,9 @@ use std::time::Duration;
 use anykube_core::{ClusterUpdate, DeleteCluster, ErrorKind, Feature, KubeconfigRequest, Phase};
 
 use super::{assert_not_found, assert_refused, tags};
-use crate::sim::{Action, Stage};
+use crate::sim::{CallKind, Stage};
 use crate::suite::case::{Case, case};
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 pub(super) fn cases() -> Vec<Case> {
     vec![
@@ -30,7 +30,7 @@ pub(super) fn cases() -> Vec<Case> {
     ]
 }
 
-async fn a_created_cluster_is_ready_and_reads_back(world: &World) -> Outcome {
+async fn a_created_cluster_is_ready_and_reads_back(world: &World) -> TestResult {
     let mut spec = world.spec("prod");
     spec.version = format!("{}.{}", spec.version.major(), spec.version.minor()).parse()?;
     if world.harness.has(Feature::ClusterTags) {
@@ -45,7 +45,7 @@ async fn a_created_cluster_is_ready_and_reads_back(world: &World) -> Outcome {
     assert_eq!(cluster.version, Some(newest));
     assert_eq!(cluster.owner.as_deref(), Some(world.owner()));
     assert_eq!(cluster.tags, world.create_request(&spec).spec.tags.unwrap_or_default());
-    assert!(!cluster.protected && cluster.read_only.is_none());
+    assert!(!cluster.protected && cluster.read_only_reason.is_none());
     // Adding the pool by a second call may keep the cluster busy for a moment longer.
     let got_its_pool_later = world.create_request(&spec).spec.node_pools.is_empty();
     assert!(
@@ -60,14 +60,14 @@ async fn a_created_cluster_is_ready_and_reads_back(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn marks_are_written_by_the_create_call_itself(world: &World) -> Outcome {
+async fn marks_are_written_by_the_create_call_itself(world: &World) -> TestResult {
     let request = world.create_request(&world.spec("prod"));
     world.sim().hold_clock();
 
     let operation = world.provider().clusters().create(&request).await?;
 
     let actions: Vec<_> = world.writes().iter().map(|write| write.call.action).collect();
-    assert_eq!(actions, [Action::CreateCluster]);
+    assert_eq!(actions, [CallKind::CreateCluster]);
     let view = world.view("prod");
     assert_eq!((view.id.as_str(), view.stage), (operation.cluster.id.as_str(), Stage::Working));
     assert_eq!(view.owner.as_deref(), Some(world.owner()));
@@ -77,7 +77,7 @@ async fn marks_are_written_by_the_create_call_itself(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_cluster_is_listed_and_found_by_its_exact_name(world: &World) -> Outcome {
+async fn a_cluster_is_listed_and_found_by_its_exact_name(world: &World) -> TestResult {
     let (short, long) = (world.spec("prod"), world.spec("prod-2"));
     let (first, second) = tokio::try_join!(world.create(&short), world.create(&long))?;
     let (clusters, scope) = (world.provider().clusters(), world.scope());
@@ -98,7 +98,7 @@ async fn a_cluster_is_listed_and_found_by_its_exact_name(world: &World) -> Outco
     Ok(())
 }
 
-async fn a_repeated_create_is_refused_or_makes_a_second_cluster(world: &World) -> Outcome {
+async fn a_repeated_create_is_refused_or_makes_a_second_cluster(world: &World) -> TestResult {
     let spec = world.spec("prod");
     let first = world.create(&spec).await?;
 
@@ -116,7 +116,7 @@ async fn a_repeated_create_is_refused_or_makes_a_second_cluster(world: &World) -
     Ok(())
 }
 
-async fn a_faulty_spec_is_refused_by_create(world: &World) -> Outcome {
+async fn a_faulty_spec_is_refused_by_create(world: &World) -> TestResult {
     let mut request = world.create_request(&world.spec("prod"));
     request.spec = request.spec.tag("anykube-owner", "somebody-else");
 
@@ -126,7 +126,7 @@ async fn a_faulty_spec_is_refused_by_create(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_deleted_cluster_is_absent_to_every_call(world: &World) -> Outcome {
+async fn a_deleted_cluster_is_absent_to_every_call(world: &World) -> TestResult {
     let (cluster, pool) = world.create_sample().await?;
     let (clusters, pools) = (world.provider().clusters(), world.provider().node_pools());
     let next = world.full_version(1).await?;
@@ -150,7 +150,7 @@ async fn a_deleted_cluster_is_absent_to_every_call(world: &World) -> Outcome {
     Ok(world.delete(&cluster).await?)
 }
 
-async fn a_cluster_that_never_was_is_absent(world: &World) -> Outcome {
+async fn a_cluster_that_never_was_is_absent(world: &World) -> TestResult {
     let elsewhere = World::new(world.harness.clone());
     let request = elsewhere.create_request(&elsewhere.spec("prod"));
     let cluster = elsewhere.provider().clusters().create(&request).await?.cluster;
@@ -160,7 +160,7 @@ async fn a_cluster_that_never_was_is_absent(world: &World) -> Outcome {
     Ok(world.delete(&cluster).await?)
 }
 
-async fn deleting_a_cluster_that_is_being_deleted_succeeds(world: &World) -> Outcome {
+async fn deleting_a_cluster_that_is_being_deleted_succeeds(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
     let (clusters, request) = (world.provider().clusters(), DeleteCluster::default());
     let _ = world.patiently(async || clusters.delete(&cluster, &request).await).await?;
@@ -171,7 +171,7 @@ async fn deleting_a_cluster_that_is_being_deleted_succeeds(world: &World) -> Out
     Ok(())
 }
 
-async fn a_forced_delete_removes_the_cluster(world: &World) -> Outcome {
+async fn a_forced_delete_removes_the_cluster(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
     let (clusters, request) = (world.provider().clusters(), DeleteCluster::default().force(true));
 
@@ -181,7 +181,7 @@ async fn a_forced_delete_removes_the_cluster(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_cluster_is_renamed(world: &World) -> Outcome {
+async fn a_cluster_is_renamed(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
     let name = world.spec("renamed").name;
 
@@ -193,7 +193,7 @@ async fn a_cluster_is_renamed(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn cluster_tags_are_exact_and_leave_the_mark(world: &World) -> Outcome {
+async fn cluster_tags_are_exact_and_leave_the_mark(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
     let (first, second) = (tags(&[("env", "test"), ("team", "a")]), tags(&[("env", "prod"), ("tier", "1")]));
 
@@ -205,7 +205,7 @@ async fn cluster_tags_are_exact_and_leave_the_mark(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_cluster_takes_a_new_mark(world: &World) -> Outcome {
+async fn a_cluster_takes_a_new_mark(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
     let mut update = ClusterUpdate::default();
     update.owner = Some(format!("{}-b", world.owner()));
@@ -214,7 +214,7 @@ async fn a_cluster_takes_a_new_mark(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn protection_is_stored_and_lifted(world: &World) -> Outcome {
+async fn protection_is_stored_and_lifted(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
 
     for protect in [true, true, false] {
@@ -228,7 +228,7 @@ async fn protection_is_stored_and_lifted(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_cluster_stops_and_starts(world: &World) -> Outcome {
+async fn a_cluster_stops_and_starts(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
     let clusters = world.provider().clusters();
 
@@ -243,7 +243,7 @@ async fn a_cluster_stops_and_starts(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_cluster_is_upgraded_by_one_hop(world: &World) -> Outcome {
+async fn a_cluster_is_upgraded_by_one_hop(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
     let before = world.read(&cluster).await?;
     let from = before.version.as_ref().ok_or("the cluster has no version")?;
@@ -262,7 +262,7 @@ async fn a_cluster_is_upgraded_by_one_hop(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_kubeconfig_names_its_server_and_stays_out_of_debug(world: &World) -> Outcome {
+async fn a_kubeconfig_names_its_server_and_stays_out_of_debug(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
 
     let config = world.provider().clusters().kubeconfig(&cluster, &KubeconfigRequest::default()).await?;
@@ -274,9 +274,9 @@ async fn a_kubeconfig_names_its_server_and_stays_out_of_debug(world: &World) -> 
     Ok(())
 }
 
-async fn a_kubeconfig_lasts_as_long_as_asked(world: &World) -> Outcome {
+async fn a_kubeconfig_lasts_as_long_as_asked(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
-    let expiry = async |hours| -> Outcome<_> {
+    let expiry = async |hours| -> TestResult<_> {
         let request = KubeconfigRequest::default().lifetime(Duration::from_hours(hours));
         let config = world.provider().clusters().kubeconfig(&cluster, &request).await?;
         Ok(config.expires().ok_or("the kubeconfig has no expiry")?)
@@ -289,7 +289,7 @@ async fn a_kubeconfig_lasts_as_long_as_asked(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_private_kubeconfig_names_its_server(world: &World) -> Outcome {
+async fn a_private_kubeconfig_names_its_server(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
     let request = KubeconfigRequest::default().private(true);
 

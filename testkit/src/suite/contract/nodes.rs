@@ -2,7 +2,7 @@ use anykube_core::{Feature, RemoveNode, Scaling};
 
 use super::assert_not_found;
 use crate::suite::case::{Case, case};
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 pub(super) fn cases() -> Vec<Case> {
     vec![
@@ -12,7 +12,7 @@ pub(super) fn cases() -> Vec<Case> {
     ]
 }
 
-async fn a_pools_nodes_are_listed(world: &World) -> Outcome {
+async fn a_pools_nodes_are_listed(world: &World) -> TestResult {
     let (cluster, pool) = world.create_sample().await?;
 
     let nodes = world.provider().node_pools().nodes(&cluster, &pool).await?;
@@ -23,15 +23,15 @@ async fn a_pools_nodes_are_listed(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_removed_node_shrinks_its_pool(world: &World) -> Outcome {
+async fn a_removed_node_shrinks_its_pool(world: &World) -> TestResult {
     take_out_a_node(world, RemoveNode::default(), 1).await
 }
 
-async fn a_replaced_node_makes_way_for_a_new_one(world: &World) -> Outcome {
+async fn a_replaced_node_makes_way_for_a_new_one(world: &World) -> TestResult {
     take_out_a_node(world, RemoveNode::default().replace(true), 2).await
 }
 
-async fn take_out_a_node(world: &World, request: RemoveNode, left: u32) -> Outcome {
+async fn take_out_a_node(world: &World, request: RemoveNode, left: u32) -> TestResult {
     let (cluster, pool) = world.create_sample().await?;
     let pools = world.provider().node_pools();
     let before = pools.nodes(&cluster, &pool).await?;

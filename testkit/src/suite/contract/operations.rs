@@ -1,18 +1,19 @@
 //! Handles, polls, and what holds for every call.
 
 use anykube_core::{
-    DeleteCluster, ErrorKind, NodePoolUpdate, Operation, OperationKind, Progress, Retry, Scaling,
+    ClusterRef, DeleteCluster, ErrorKind, NodePoolUpdate, Operation, OperationKind, Progress, Retry, Scaling,
 };
 
 use super::assert_fails;
-use crate::sim::{Action, Fault, FaultRule, Meddling, Refusal, Stage};
+use crate::sim::{CallKind, Fault, FaultRule, Meddling, Refusal, Stage};
 use crate::suite::calls::wait;
 use crate::suite::case::{Case, case};
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 pub(super) fn cases() -> Vec<Case> {
     vec![
         case!(a_serialised_handle_is_waited_on_by_a_fresh_provider),
+        case!(another_clouds_handle_is_refused_and_never_done),
         case!(settling_waits_for_a_create_that_has_no_handle),
         case!(settling_waits_for_a_resize_that_has_no_handle).simulated(),
         case!(settling_a_cluster_that_is_being_deleted_ends_when_it_is_gone).simulated(),
@@ -26,11 +27,11 @@ pub(super) fn cases() -> Vec<Case> {
     ]
 }
 
-async fn start_creating(world: &World, name: &str) -> Outcome<Operation> {
+async fn start_creating(world: &World, name: &str) -> TestResult<Operation> {
     Ok(world.provider().clusters().create(&world.create_request(&world.spec(name))).await?)
 }
 
-async fn a_serialised_handle_is_waited_on_by_a_fresh_provider(world: &World) -> Outcome {
+async fn a_serialised_handle_is_waited_on_by_a_fresh_provider(world: &World) -> TestResult {
     let operation = start_creating(world, "prod").await?;
     assert_eq!((operation.kind, operation.provider.as_str()), (OperationKind::Create, world.harness.cloud));
     let stored = serde_json::to_string(&operation)?;
@@ -43,7 +44,22 @@ async fn a_serialised_handle_is_waited_on_by_a_fresh_provider(world: &World) -> 
     Ok(())
 }
 
-async fn settling_waits_for_a_create_that_has_no_handle(world: &World) -> Outcome {
+async fn another_clouds_handle_is_refused_and_never_done(world: &World) -> TestResult {
+    let cluster = ClusterRef::new("theirs", world.scope());
+    let deletion = Operation::new("another-cloud", OperationKind::Delete, cluster);
+    let mut handles = [deletion.clone(), deletion.clone(), deletion.clone(), deletion.finished()];
+
+    let mut looks = world.provider().poll_all(&mut handles).await;
+    looks.push(world.provider().poll(&mut handles[0]).await);
+
+    assert_eq!(looks.len(), 5);
+    for look in looks {
+        assert!(look.as_ref().is_err_and(|error| error.message().contains("another-cloud")), "{look:?}");
+    }
+    Ok(())
+}
+
+async fn settling_waits_for_a_create_that_has_no_handle(world: &World) -> TestResult {
     let cluster = start_creating(world, "prod").await?.cluster;
 
     let settle = Operation::new(world.harness.cloud, OperationKind::Settle, cluster.clone());
@@ -53,7 +69,7 @@ async fn settling_waits_for_a_create_that_has_no_handle(world: &World) -> Outcom
     Ok(())
 }
 
-async fn settling_waits_for_a_resize_that_has_no_handle(world: &World) -> Outcome {
+async fn settling_waits_for_a_resize_that_has_no_handle(world: &World) -> TestResult {
     let (cluster, pool) = world.create_sample().await?;
     let (provider, update) = (world.provider(), NodePoolUpdate::default().scaling(Scaling::Fixed(4)));
     world.freeze();
@@ -71,7 +87,7 @@ async fn settling_waits_for_a_resize_that_has_no_handle(world: &World) -> Outcom
     Ok(())
 }
 
-async fn settling_a_cluster_that_is_being_deleted_ends_when_it_is_gone(world: &World) -> Outcome {
+async fn settling_a_cluster_that_is_being_deleted_ends_when_it_is_gone(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
     world.sim().meddle(&Meddling::StartDeleting { cluster: cluster.to_string() })?;
 
@@ -82,7 +98,7 @@ async fn settling_a_cluster_that_is_being_deleted_ends_when_it_is_gone(world: &W
     Ok(())
 }
 
-async fn settling_a_failed_cluster_fails(world: &World) -> Outcome {
+async fn settling_a_failed_cluster_fails(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
     world.sim().meddle(&Meddling::Fail { cluster: cluster.to_string() })?;
 
@@ -92,7 +108,7 @@ async fn settling_a_failed_cluster_fails(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn polling_writes_nothing_and_answers_each_handle_in_order(world: &World) -> Outcome {
+async fn polling_writes_nothing_and_answers_each_handle_in_order(world: &World) -> TestResult {
     world.sim().hold_clock();
     let early = start_creating(world, "early").await?;
     world.freeze();
@@ -110,10 +126,10 @@ async fn polling_writes_nothing_and_answers_each_handle_in_order(world: &World) 
 }
 
 fn every_read(fault: Fault) -> FaultRule {
-    FaultRule::when(|call| !call.action.is_write() && call.action != Action::Login, fault).always()
+    FaultRule::when(|call| !call.action.is_write() && call.action != CallKind::Login, fault).always()
 }
 
-async fn a_failed_poll_is_an_error_and_never_done(world: &World) -> Outcome {
+async fn a_failed_poll_is_an_error_and_never_done(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
     world.freeze();
     let mut operation = world.provider().clusters().delete(&cluster, &DeleteCluster::default()).await?;
@@ -128,7 +144,7 @@ async fn a_failed_poll_is_an_error_and_never_done(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_failed_read_is_an_error_and_never_absence(world: &World) -> Outcome {
+async fn a_failed_read_is_an_error_and_never_absence(world: &World) -> TestResult {
     let (cluster, pool) = world.create_sample().await?;
     let (clusters, pools) = (world.provider().clusters(), world.provider().node_pools());
 
@@ -149,8 +165,8 @@ async fn a_failed_read_is_an_error_and_never_absence(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_create_whose_reply_is_lost_is_not_sent_again(world: &World) -> Outcome {
-    world.sim().inject(FaultRule::on(Action::CreateCluster, Fault::DropAfter));
+async fn a_create_whose_reply_is_lost_is_not_sent_again(world: &World) -> TestResult {
+    world.sim().inject(FaultRule::on(CallKind::CreateCluster, Fault::DropAfter));
 
     let result = world.provider().clusters().create(&world.create_request(&world.spec("prod"))).await;
 
@@ -159,7 +175,7 @@ async fn a_create_whose_reply_is_lost_is_not_sent_again(world: &World) -> Outcom
     Ok(())
 }
 
-async fn wrong_credentials_are_an_auth_error(world: &World) -> Outcome {
+async fn wrong_credentials_are_an_auth_error(world: &World) -> TestResult {
     let stranger = world.with_wrong_credentials();
 
     let error =
@@ -172,7 +188,7 @@ async fn wrong_credentials_are_an_auth_error(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn revoked_credentials_are_an_auth_error(world: &World) -> Outcome {
+async fn revoked_credentials_are_an_auth_error(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
     world.sim().meddle(&Meddling::RevokeCredentials)?;
 

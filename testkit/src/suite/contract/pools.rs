@@ -4,10 +4,10 @@ use anykube_core::{
 };
 
 use super::{assert_not_found, assert_refused, tags};
-use crate::sim::{Action, Meddling, Stage};
+use crate::sim::{CallKind, Meddling, Stage};
 use crate::suite::calls::wait;
 use crate::suite::case::{Case, case};
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 pub(super) fn cases() -> Vec<Case> {
     vec![
@@ -17,7 +17,9 @@ pub(super) fn cases() -> Vec<Case> {
         case!(a_repeated_pool_create_is_refused_or_makes_a_second_pool).with_several_pools(),
         case!(pools_are_created_at_once).with(Feature::ConcurrentPoolChanges),
         case!(a_deleted_pool_is_absent_to_every_call).with_several_pools(),
-        case!(the_last_pool_stays).when(|harness| harness.capabilities().pools != Pools::Any),
+        case!(the_last_pool_stays).needs("a cloud whose clusters need a pool", |harness| {
+            harness.capabilities().pools != Pools::Any
+        }),
         case!(a_pool_grows_and_shrinks),
         case!(autoscaling_is_turned_on_changed_and_turned_off).with(Feature::Autoscaling),
         case!(new_bounds_leave_a_count_that_lies_within_them).with(Feature::Autoscaling).simulated(),
@@ -37,7 +39,7 @@ fn scale(scaling: Scaling) -> NodePoolUpdate {
     NodePoolUpdate::default().scaling(scaling)
 }
 
-async fn the_first_pool_reads_back(world: &World) -> Outcome {
+async fn the_first_pool_reads_back(world: &World) -> TestResult {
     let (cluster, id) = world.create_sample().await?;
 
     let pool = world.read_pool(&cluster, &id).await?;
@@ -53,7 +55,7 @@ async fn the_first_pool_reads_back(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn an_added_pool_reads_back_with_all_its_settings(world: &World) -> Outcome {
+async fn an_added_pool_reads_back_with_all_its_settings(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
     let has = |feature| world.harness.has(feature);
     let mut spec = world.pool("batch");
@@ -73,7 +75,7 @@ async fn an_added_pool_reads_back_with_all_its_settings(world: &World) -> Outcom
     Ok(())
 }
 
-async fn a_successors_marks_are_written_by_its_create_call(world: &World) -> Outcome {
+async fn a_successors_marks_are_written_by_its_create_call(world: &World) -> TestResult {
     let (cluster, main) = world.create_sample().await?;
     let name = world.harness.rules.successor_name("main", &main);
     let mut request = CreateNodePool::new(world.pool(&name), world.owner());
@@ -83,14 +85,14 @@ async fn a_successors_marks_are_written_by_its_create_call(world: &World) -> Out
     let done = world.finish(async || world.provider().node_pools().create(&cluster, &request).await).await?;
 
     let accepted = world.writes().into_iter().filter(|write| write.accepted);
-    assert_eq!(accepted.map(|write| write.call.action).collect::<Vec<_>>(), [Action::CreatePool]);
+    assert_eq!(accepted.map(|write| write.call.action).collect::<Vec<_>>(), [CallKind::CreatePool]);
     let pool = world.read_pool(&cluster, &done.pool.ok_or("the handle names no pool")?).await?;
     assert_eq!((pool.name.as_str(), pool.spec_name(), &pool.marks), (name.as_str(), "main", &request.marks));
     assert_eq!(pool.tags, tags(&[]));
     Ok(())
 }
 
-async fn a_repeated_pool_create_is_refused_or_makes_a_second_pool(world: &World) -> Outcome {
+async fn a_repeated_pool_create_is_refused_or_makes_a_second_pool(world: &World) -> TestResult {
     let (cluster, first) = world.create_sample().await?;
 
     let expected = match world.add_pool(&cluster, world.pool("main")).await {
@@ -108,7 +110,7 @@ async fn a_repeated_pool_create_is_refused_or_makes_a_second_pool(world: &World)
     Ok(())
 }
 
-async fn pools_are_created_at_once(world: &World) -> Outcome {
+async fn pools_are_created_at_once(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
     let [a, b] = ["a", "b"].map(|name| CreateNodePool::new(world.pool(name), world.owner()));
     let pools = world.provider().node_pools();
@@ -123,7 +125,7 @@ async fn pools_are_created_at_once(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_deleted_pool_is_absent_to_every_call(world: &World) -> Outcome {
+async fn a_deleted_pool_is_absent_to_every_call(world: &World) -> TestResult {
     let (cluster, main) = world.create_sample().await?;
     let id = world.add_pool(&cluster, world.pool("batch")).await?;
     let pools = world.provider().node_pools();
@@ -143,7 +145,7 @@ async fn a_deleted_pool_is_absent_to_every_call(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn the_last_pool_stays(world: &World) -> Outcome {
+async fn the_last_pool_stays(world: &World) -> TestResult {
     let (cluster, id) = world.create_sample().await?;
 
     assert_refused(world.provider().node_pools().delete(&cluster, &id).await);
@@ -152,7 +154,7 @@ async fn the_last_pool_stays(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_pool_grows_and_shrinks(world: &World) -> Outcome {
+async fn a_pool_grows_and_shrinks(world: &World) -> TestResult {
     let (cluster, id) = world.create_sample().await?;
 
     for count in [3, 3, 1] {
@@ -166,7 +168,7 @@ async fn a_pool_grows_and_shrinks(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn autoscaling_is_turned_on_changed_and_turned_off(world: &World) -> Outcome {
+async fn autoscaling_is_turned_on_changed_and_turned_off(world: &World) -> TestResult {
     let (cluster, id) = world.create_sample().await?;
 
     for scaling in [Scaling::Auto { min: 1, max: 3 }, Scaling::Auto { min: 2, max: 4 }, Scaling::Fixed(3)] {
@@ -178,7 +180,7 @@ async fn autoscaling_is_turned_on_changed_and_turned_off(world: &World) -> Outco
     Ok(())
 }
 
-async fn new_bounds_leave_a_count_that_lies_within_them(world: &World) -> Outcome {
+async fn new_bounds_leave_a_count_that_lies_within_them(world: &World) -> TestResult {
     let (cluster, id) = world.create_sample().await?;
     world.update_pool(&cluster, &id, scale(Scaling::Auto { min: 1, max: 8 })).await?;
     world.sim().meddle(&Meddling::SetCount {
@@ -194,7 +196,7 @@ async fn new_bounds_leave_a_count_that_lies_within_them(world: &World) -> Outcom
     Ok(())
 }
 
-async fn a_pool_goes_to_zero_and_back(world: &World) -> Outcome {
+async fn a_pool_goes_to_zero_and_back(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
     let id = world.add_pool(&cluster, world.pool("batch")).await?;
 
@@ -206,7 +208,7 @@ async fn a_pool_goes_to_zero_and_back(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn labels_are_exact(world: &World) -> Outcome {
+async fn labels_are_exact(world: &World) -> TestResult {
     let (cluster, id) = world.create_sample().await?;
 
     for labels in [tags(&[("tier", "web"), ("example.com/team", "a")]), tags(&[("tier", "api")]), tags(&[])] {
@@ -216,7 +218,7 @@ async fn labels_are_exact(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn taints_are_exact(world: &World) -> Outcome {
+async fn taints_are_exact(world: &World) -> TestResult {
     let (cluster, id) = world.create_sample().await?;
     let batch = Taint::new("batch", "true", TaintEffect::NoSchedule);
     let spot = Taint::new("spot", "yes", TaintEffect::NoExecute);
@@ -230,7 +232,7 @@ async fn taints_are_exact(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn pool_tags_are_exact_and_leave_the_mark(world: &World) -> Outcome {
+async fn pool_tags_are_exact_and_leave_the_mark(world: &World) -> TestResult {
     let (cluster, id) = world.create_sample().await?;
 
     for wanted in [tags(&[("env", "test"), ("team", "a")]), tags(&[("env", "prod")]), tags(&[])] {
@@ -240,7 +242,7 @@ async fn pool_tags_are_exact_and_leave_the_mark(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn pool_marks_are_exact(world: &World) -> Outcome {
+async fn pool_marks_are_exact(world: &World) -> TestResult {
     let (cluster, id) = world.create_sample().await?;
     let mut successor = PoolMarks::owned_by(world.owner());
     successor.succession = Some(Succession::new("web", id.clone()));
@@ -253,7 +255,7 @@ async fn pool_marks_are_exact(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_pool_is_renamed(world: &World) -> Outcome {
+async fn a_pool_is_renamed(world: &World) -> TestResult {
     let (cluster, id) = world.create_sample().await?;
 
     let pool = world.update_pool(&cluster, &id, NodePoolUpdate::default().name("renamed")).await?;
@@ -263,9 +265,9 @@ async fn a_pool_is_renamed(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_machine_type_changes_or_is_refused_as_declared(world: &World) -> Outcome {
+async fn a_machine_type_changes_or_is_refused_as_declared(world: &World) -> TestResult {
     let (cluster, id) = world.create_sample().await?;
-    let [old, new] = world.machine_types();
+    let [old, new] = &world.harness.machine_types;
 
     let changed = world.update_pool(&cluster, &id, NodePoolUpdate::default().machine_type(new)).await;
 
@@ -278,7 +280,7 @@ async fn a_machine_type_changes_or_is_refused_as_declared(world: &World) -> Outc
     Ok(())
 }
 
-async fn a_pool_takes_several_machine_types(world: &World) -> Outcome {
+async fn a_pool_takes_several_machine_types(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
 
     let id = world.add_pool(&cluster, world.pool("mixed").machine_type(&world.machine_types()[1])).await?;
@@ -287,7 +289,7 @@ async fn a_pool_takes_several_machine_types(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_pool_is_upgraded_after_the_control_plane(world: &World) -> Outcome {
+async fn a_pool_is_upgraded_after_the_control_plane(world: &World) -> TestResult {
     let (cluster, id) = world.create_sample().await?;
     let (provider, to) = (world.provider(), world.full_version(1).await?);
     assert_refused(world.finish(async || provider.node_pools().upgrade(&cluster, &id, &to).await).await);

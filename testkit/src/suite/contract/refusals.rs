@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use anykube_core::{
     ClusterRef, ClusterUpdate, CreateNodePool, DeleteCluster, Feature, KubeconfigRequest, NodePoolSpec,
-    NodePoolUpdate, PoolId, RemoveNode, Scaling, Taint, TaintEffect,
+    NodePoolUpdate, Options, PoolId, RemoveNode, Scaling, Taint, TaintEffect,
 };
 use serde_json::json;
 
 use super::{assert_refused, tags};
 use crate::suite::case::{Case, case};
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 pub(super) fn cases() -> Vec<Case> {
     // Concurrency is not something that one call can ask for.
@@ -22,11 +22,11 @@ pub(super) fn cases() -> Vec<Case> {
     };
     askable
         .map(case)
-        .chain([case!(refuses_a_second_pool).when(|harness| !harness.has_several_pools())])
+        .chain([case!(refuses_a_second_pool).with_one_pool(), case!(refuses_another_clouds_options)])
         .collect()
 }
 
-async fn refuses_a_second_pool(world: &World) -> Outcome {
+async fn refuses_a_second_pool(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
     let request = CreateNodePool::new(world.pool("second"), world.owner());
 
@@ -36,18 +36,42 @@ async fn refuses_a_second_pool(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn refuses(world: &World, feature: Feature) -> Outcome {
+async fn refuses_another_clouds_options(world: &World) -> TestResult {
     let (cluster, pool) = world.create_sample().await?;
-    let writes = || world.simulator().map(|_| world.writes().len());
-    let before = writes();
+    let (provider, before) = (world.provider(), count_writes(world));
+    let foreign: Options = serde_json::from_value(json!({"cloud": "another-cloud", "values": {"a": "b"}}))?;
 
-    ask_for(world, feature, &cluster, &pool).await?;
+    let create = world.create_request(&world.spec("other").options(foreign.clone()));
+    assert_refused(provider.clusters().create(&create).await);
+    assert_refused(
+        provider.clusters().update(&cluster, &ClusterUpdate::default().options(foreign.clone())).await,
+    );
+    refuses_new_pool(world, &cluster, world.pool("other").options(foreign.clone())).await;
+    let update = NodePoolUpdate::default().options(foreign.clone());
+    assert_refused(provider.node_pools().update(&cluster, &pool, &update).await);
+    if let Some((addons, addon)) = provider.addons().zip(world.addon()) {
+        assert_refused(addons.install(&cluster, &addon.options(foreign)).await);
+    }
 
-    assert_eq!(writes(), before, "a write was sent");
+    assert_eq!(count_writes(world), before, "a write was sent");
     Ok(())
 }
 
-async fn ask_for(world: &World, feature: Feature, cluster: &ClusterRef, pool: &PoolId) -> Outcome {
+fn count_writes(world: &World) -> Option<usize> {
+    world.simulator().map(|_| world.writes().len())
+}
+
+async fn refuses(world: &World, feature: Feature) -> TestResult {
+    let (cluster, pool) = world.create_sample().await?;
+    let before = count_writes(world);
+
+    ask_for(world, feature, &cluster, &pool).await?;
+
+    assert_eq!(count_writes(world), before, "a write was sent");
+    Ok(())
+}
+
+async fn ask_for(world: &World, feature: Feature, cluster: &ClusterRef, pool: &PoolId) -> TestResult {
     let (clusters, pools) = (world.provider().clusters(), world.provider().node_pools());
     let update = async |update: ClusterUpdate| assert_refused(clusters.update(cluster, &update).await);
     let delete = async |request: DeleteCluster| assert_refused(clusters.delete(cluster, &request).await);
@@ -69,7 +93,10 @@ async fn ask_for(world: &World, feature: Feature, cluster: &ClusterRef, pool: &P
             assert_refused(clusters.stop(cluster).await);
             assert_refused(clusters.start(cluster).await);
         }
-        Feature::AssociatedResources => delete(DeleteCluster::default().delete_associated(true)).await,
+        Feature::AssociatedResources => {
+            delete(DeleteCluster::default().delete_associated(true)).await;
+            delete(DeleteCluster::default().retain("a-load-balancer")).await;
+        }
         Feature::ForceDelete => delete(DeleteCluster::default().force(true)).await,
         Feature::KubeconfigLifetime => {
             kubeconfig(KubeconfigRequest::default().lifetime(Duration::from_hours(1))).await;

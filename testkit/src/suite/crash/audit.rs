@@ -6,7 +6,7 @@ use anykube_core::provider::marks;
 use anykube_core::{ClusterSpec, Feature};
 
 use super::intent::Intent;
-use crate::sim::{Action, ClusterView, Contents, LogEntry, PoolView, Stage};
+use crate::sim::{CallKind, ClusterView, Contents, LogEntry, PoolView, Stage};
 use crate::suite::World;
 
 /// The name that specs know a pool by.
@@ -68,7 +68,7 @@ impl Audit<'_> {
     /// A write counts once it is sent, whether or not the cloud took it.
     fn write(&self, entry: &LogEntry, before: &Contents) -> Result<(), String> {
         let call = &entry.call;
-        if call.action == Action::CreateCluster {
+        if call.action == CallKind::CreateCluster {
             return if self.intent.destroy { Err("was sent by a destroy".into()) } else { Ok(()) };
         }
         let id = call.cluster.as_ref().ok_or("names no cluster")?;
@@ -83,7 +83,7 @@ impl Audit<'_> {
         if !self.may_change(cluster.owner.as_deref(), consent) {
             return Err(format!("went to cluster {}, which is not ours", cluster.name));
         }
-        if call.action == Action::DeleteCluster && !self.intent.destroy {
+        if call.action == CallKind::DeleteCluster && !self.intent.destroy {
             return Err(format!("deleted cluster {} unasked", cluster.name));
         }
 
@@ -93,7 +93,7 @@ impl Audit<'_> {
         if !self.may_change(pool.owner.as_deref(), self.intent.adopt && named) {
             return Err(format!("went to pool {}, which is not ours", pool.name));
         }
-        if call.action == Action::DeletePool && pool.stage != Stage::Deleting {
+        if call.action == CallKind::DeletePool && pool.stage != Stage::Deleting {
             self.pool_deletion(spec, cluster, pool)?;
         }
         Ok(())

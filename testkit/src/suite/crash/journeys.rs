@@ -4,8 +4,8 @@ use anykube_core::{ClusterSpec, Feature, NodePoolSpec, RunState, Scaling};
 use futures_util::future::LocalBoxFuture;
 
 use super::intent::Intent;
-use crate::sim::{Action, Fault, FaultRule, Meddling, SeedCluster, SeedPool};
-use crate::suite::{Harness, Outcome, World};
+use crate::sim::{CallKind, Fault, FaultRule, Meddling, SeedCluster, SeedPool};
+use crate::suite::{Harness, TestResult, World};
 
 const NAME: &str = "prod";
 
@@ -13,7 +13,7 @@ const NAME: &str = "prod";
 pub(super) struct Journey {
     pub(super) name: &'static str,
     pub(super) applies: fn(&Harness) -> bool,
-    pub(super) prepare: for<'a> fn(&'a World) -> LocalBoxFuture<'a, Outcome<Intent>>,
+    pub(super) prepare: for<'a> fn(&'a World) -> LocalBoxFuture<'a, TestResult<Intent>>,
 }
 
 macro_rules! journeys {
@@ -47,7 +47,7 @@ fn can_replace(harness: &Harness) -> bool {
     harness.replacements.is_some()
 }
 
-async fn created(world: &World, spec: ClusterSpec) -> Outcome<ClusterSpec> {
+async fn created(world: &World, spec: ClusterSpec) -> TestResult<ClusterSpec> {
     Intent::apply(spec.clone()).run(world).await?;
     Ok(spec)
 }
@@ -59,13 +59,13 @@ fn with_pools(world: &World, pools: impl IntoIterator<Item = NodePoolSpec>) -> C
     spec
 }
 
-fn replacing(world: &World, variant: usize, scaling: Scaling) -> Outcome<Intent> {
+fn replacing(world: &World, variant: usize, scaling: Scaling) -> TestResult<Intent> {
     let mut pool = world.replaced_pool("main", variant).ok_or("the harness has no replacement")?;
     pool.scaling = Some(scaling);
     Ok(Intent { replace: true, ..Intent::apply(with_pools(world, [pool])) })
 }
 
-async fn create(world: &World) -> Outcome<Intent> {
+async fn create(world: &World) -> TestResult<Intent> {
     let mut first = world.pool("main");
     if world.harness().has(Feature::Autoscaling) {
         first = first.autoscale(2..=4);
@@ -75,27 +75,27 @@ async fn create(world: &World) -> Outcome<Intent> {
     Ok(Intent::apply(spec))
 }
 
-async fn add_a_pool(world: &World) -> Outcome<Intent> {
+async fn add_a_pool(world: &World) -> TestResult<Intent> {
     let spec = created(world, world.spec(NAME)).await?;
     Ok(Intent::apply(spec.node_pool(world.pool("batch"))))
 }
 
-async fn resize(world: &World) -> Outcome<Intent> {
+async fn resize(world: &World) -> TestResult<Intent> {
     created(world, with_pools(world, [world.pool("main"), world.pool("batch")])).await?;
     Ok(Intent::apply(with_pools(world, [world.pool("main").count(4), world.pool("batch").count(1)])))
 }
 
-async fn end_autoscaling(world: &World) -> Outcome<Intent> {
+async fn end_autoscaling(world: &World) -> TestResult<Intent> {
     created(world, with_pools(world, [world.pool("main").autoscale(2..=5)])).await?;
     Ok(Intent::apply(with_pools(world, [world.pool("main").count(3)])))
 }
 
-async fn replace_a_pool(world: &World) -> Outcome<Intent> {
+async fn replace_a_pool(world: &World) -> TestResult<Intent> {
     created(world, world.spec(NAME)).await?;
     replacing(world, 0, Scaling::Fixed(2))
 }
 
-async fn replace_an_autoscaled_pool(world: &World) -> Outcome<Intent> {
+async fn replace_an_autoscaled_pool(world: &World) -> TestResult<Intent> {
     created(world, with_pools(world, [world.pool("main").autoscale(1..=6)])).await?;
     let (cluster, pool) = (world.view(NAME).id, world.pool_view(NAME, "main").id);
     world.sim().meddle(&Meddling::SetCount { cluster, pool, count: 4 })?;
@@ -103,11 +103,11 @@ async fn replace_an_autoscaled_pool(world: &World) -> Outcome<Intent> {
 }
 
 /// Leaves the old pool beside a successor that will never be ready.
-async fn stall_a_replacement(world: &World) -> Outcome {
+async fn stall_a_replacement(world: &World) -> TestResult {
     let intent = replace_a_pool(world).await?;
     let killed = world.reopened();
     killed.sim().meddle(&Meddling::NoCapacity(true))?;
-    killed.sim().inject(FaultRule::on(Action::CreatePool, Fault::CutAfter));
+    killed.sim().inject(FaultRule::on(CallKind::CreatePool, Fault::CutAfter));
     if let Some(ended) = intent.run_until_cut(&killed).await {
         return Err(format!("the replacement ended before it made a successor: {ended:?}").into());
     }
@@ -116,45 +116,45 @@ async fn stall_a_replacement(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn revert_a_replacement(world: &World) -> Outcome<Intent> {
+async fn revert_a_replacement(world: &World) -> TestResult<Intent> {
     stall_a_replacement(world).await?;
     Ok(Intent { replace: true, ..Intent::apply(world.spec(NAME)) })
 }
 
-async fn redirect_a_replacement(world: &World) -> Outcome<Intent> {
+async fn redirect_a_replacement(world: &World) -> TestResult<Intent> {
     stall_a_replacement(world).await?;
     replacing(world, 1, Scaling::Fixed(2))
 }
 
-async fn upgrade_two_hops(world: &World) -> Outcome<Intent> {
+async fn upgrade_two_hops(world: &World) -> TestResult<Intent> {
     let mut spec = created(world, world.spec(NAME)).await?;
     spec.version = world.versions()[2].clone();
     Ok(Intent::apply(spec))
 }
 
-async fn install_an_addon(world: &World) -> Outcome<Intent> {
+async fn install_an_addon(world: &World) -> TestResult<Intent> {
     let mut spec = created(world, world.spec(NAME)).await?;
     spec.addons.extend(world.addon());
     Ok(Intent::apply(spec))
 }
 
-async fn with_the_addon(world: &World) -> Outcome<ClusterSpec> {
+async fn with_the_addon(world: &World) -> TestResult<ClusterSpec> {
     created(world, world.spec(NAME).addon(world.addon().ok_or("the harness has no add-on")?)).await
 }
 
-async fn change_an_addon(world: &World) -> Outcome<Intent> {
+async fn change_an_addon(world: &World) -> TestResult<Intent> {
     let mut spec = with_the_addon(world).await?;
     spec.addons = world.changed_addon().into_iter().collect();
     Ok(Intent::apply(spec))
 }
 
-async fn remove_an_addon(world: &World) -> Outcome<Intent> {
+async fn remove_an_addon(world: &World) -> TestResult<Intent> {
     let mut spec = with_the_addon(world).await?;
     spec.addons.iter_mut().for_each(|addon| addon.enabled = false);
     Ok(Intent::apply(spec))
 }
 
-async fn adopt(world: &World) -> Outcome<Intent> {
+async fn adopt(world: &World) -> TestResult<Intent> {
     let location = world.spec(NAME).location;
     let mut seed = SeedCluster::new(NAME).pool(SeedPool::new("main", 2)).pool(SeedPool::new("theirs", 1));
     seed.location = Some(location.clone());
@@ -165,15 +165,15 @@ async fn adopt(world: &World) -> Outcome<Intent> {
     Ok(Intent { adopt: true, ..Intent::apply(spec) })
 }
 
-async fn prune(world: &World) -> Outcome<Intent> {
+async fn prune(world: &World) -> TestResult<Intent> {
     created(world, world.spec(NAME)).await?;
     Ok(Intent { prune: true, ..Intent::apply(with_pools(world, [world.pool("heir")])) })
 }
 
-async fn stop(world: &World) -> Outcome<Intent> {
+async fn stop(world: &World) -> TestResult<Intent> {
     Ok(Intent::apply(world.spec(NAME).state(RunState::Stopped)))
 }
 
-async fn destroy(world: &World) -> Outcome<Intent> {
+async fn destroy(world: &World) -> TestResult<Intent> {
     Ok(Intent { destroy: true, ..Intent::apply(created(world, world.spec(NAME)).await?) })
 }

@@ -12,7 +12,7 @@ use super::intent::Intent;
 use crate::sim::{ClusterView, Fault, FaultRule, Meddling, Refusal, SeedCluster, SeedPool, Stage, Trouble};
 use crate::suite::case::Case;
 use crate::suite::runner::attempt;
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 /// A count such as `1000`, or a range such as `17..18`.
 const SEEDS_VARIABLE: &str = "ANYKUBE_STORM_SEEDS";
@@ -32,14 +32,14 @@ pub(in crate::suite) fn cases() -> Vec<Case> {
     (0..SHARDS).map(case).collect()
 }
 
-fn seeds() -> Outcome<Range<u64>> {
+fn seeds() -> TestResult<Range<u64>> {
     let Ok(text) = std::env::var(SEEDS_VARIABLE) else { return Ok(QUICK_SEEDS) };
     let (first, end) = text.split_once("..").unwrap_or(("0", &text));
     let range = first.parse().ok().zip(end.parse().ok()).map(|(first, end)| first..end);
     Ok(range.ok_or(format!("{SEEDS_VARIABLE} must be a count or a range such as 17..18, not `{text}`"))?)
 }
 
-async fn storms(world: &World, shard: u64) -> Outcome {
+async fn storms(world: &World, shard: u64) -> TestResult {
     let one = async |seed: u64| {
         let world = World::new(world.harness().clone());
         let mut storm = Storm::new(&world, seed);
@@ -74,7 +74,7 @@ impl<'a> Storm<'a> {
         Self { world, random: Rng::with_seed(seed), specs, story: String::new(), faults: 0, writes: 0 }
     }
 
-    async fn blow(&mut self) -> Outcome {
+    async fn blow(&mut self) -> TestResult {
         for (name, owner) in STRANGERS {
             let mut pool = SeedPool::new("main", 2);
             pool.owner = owner.map(Into::into);
@@ -98,7 +98,7 @@ impl<'a> Storm<'a> {
         Ok(())
     }
 
-    fn add_strangers_pools(&self) -> Outcome {
+    fn add_strangers_pools(&self) -> TestResult {
         let clusters = self.ours().into_iter().filter(|cluster| cluster.stage == Stage::Ready);
         for cluster in clusters.filter(|_| self.world.harness().has_several_pools()) {
             for (name, owner) in STRANGERS.into_iter().filter(|(name, _)| cluster.pool(name).is_none()) {
@@ -183,7 +183,7 @@ impl<'a> Storm<'a> {
         }
     }
 
-    async fn run_under_faults(&mut self, intent: &Intent) -> Outcome {
+    async fn run_under_faults(&mut self, intent: &Intent) -> TestResult {
         let world = self.world.reopened();
         let stale = Fault::Trouble(Trouble::StaleListing(world.timing().window / 2));
         let passing = [
@@ -216,7 +216,7 @@ impl<'a> Storm<'a> {
         Ok(())
     }
 
-    fn audit(&mut self, intent: &Intent, ended: &str) -> Outcome {
+    fn audit(&mut self, intent: &Intent, ended: &str) -> TestResult {
         let writes = self.world.writes();
         self.writes += writes.len();
         let sent: Vec<_> =
@@ -226,14 +226,14 @@ impl<'a> Storm<'a> {
         if broken.is_empty() { Ok(()) } else { Err(broken.join("\n").into()) }
     }
 
-    async fn run_calmly(&mut self, intent: &Intent) -> Outcome {
+    async fn run_calmly(&mut self, intent: &Intent) -> TestResult {
         let ended = intent.run(self.world).await.map(drop);
         self.audit(intent, &format!("calm, {ended:?}"))?;
         Ok(ended?)
     }
 
     /// With the faults over, what they broke is reported and destroyed, and one apply then reaches the specs.
-    async fn converge(&mut self) -> Outcome {
+    async fn converge(&mut self) -> TestResult {
         let world = self.world;
         world.sim().advance_clock(world.sim().settings().provision * 100);
         let mut specs = self.specs.clone();

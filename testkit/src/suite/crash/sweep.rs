@@ -9,13 +9,15 @@ use super::journeys::{self, Journey};
 use crate::sim::{Contents, Fault, FaultRule};
 use crate::suite::case::Case;
 use crate::suite::runner::attempt;
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 const CUTS_AT_ONCE: usize = 4;
 
 pub(in crate::suite) fn cases() -> Vec<Case> {
     let case = |journey: &'static Journey| {
-        Case::new(journey.name, |world| Box::pin(sweep(world, journey))).when(journey.applies).simulated()
+        Case::new(journey.name, |world| Box::pin(sweep(world, journey)))
+            .needs("a cloud and a harness that can make this change", journey.applies)
+            .simulated()
     };
     journeys::ALL.iter().map(case).collect()
 }
@@ -47,7 +49,7 @@ impl Cut {
     }
 }
 
-async fn sweep(world: &World, journey: &Journey) -> Outcome {
+async fn sweep(world: &World, journey: &Journey) -> TestResult {
     let intent = (journey.prepare)(world).await?;
     world.clear_log();
     intent.run(world).await?;
@@ -76,7 +78,7 @@ async fn cut_and_rerun(
     cut: Cut,
     expected: &Contents,
     struck: &mut bool,
-) -> Outcome {
+) -> TestResult {
     let intent = (journey.prepare)(world).await?;
     world.clear_log();
     let killed = world.reopened();
@@ -100,7 +102,7 @@ async fn cut_and_rerun(
 }
 
 /// Checks the state that a run has just left, and gives it in comparable form.
-async fn check_end(world: &World, intent: &Intent) -> Outcome<Contents> {
+async fn check_end(world: &World, intent: &Intent) -> TestResult<Contents> {
     world.sim().hold_clock();
     let contents = world.sim().contents();
     let mut problems = violations(world, intent);

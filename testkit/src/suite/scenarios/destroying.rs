@@ -1,9 +1,9 @@
-use anykube_core::{Action as Step, Condition, DeleteCluster, ErrorKind, Feature, Phase};
+use anykube_core::{Action, Condition, DeleteCluster, ErrorKind, Feature, Phase};
 
 use super::{SOON, assert_mentions, failure, steps, verdict};
-use crate::sim::{Action, Fault, FaultRule, Meddling};
+use crate::sim::{CallKind, Fault, FaultRule, Meddling};
 use crate::suite::case::{Case, case};
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 pub(super) fn cases() -> Vec<Case> {
     vec![
@@ -12,13 +12,13 @@ pub(super) fn cases() -> Vec<Case> {
         case!(stored_protection_holds_until_it_is_lifted_by_an_apply).with(Feature::StoredProtection),
         case!(what_a_cluster_made_is_listed_and_kept_unless_its_deletion_is_asked_for)
             .with(Feature::AssociatedResources)
-            .when(|harness| harness.associated.is_some()),
+            .with_associated_resources(),
         case!(a_cluster_is_destroyed_in_mid_create),
         case!(a_cluster_that_is_being_deleted_is_waited_out_and_then_created),
     ]
 }
 
-async fn destroy_returns_once_the_cluster_is_gone_and_then_has_nothing_to_do(world: &World) -> Outcome {
+async fn destroy_returns_once_the_cluster_is_gone_and_then_has_nothing_to_do(world: &World) -> TestResult {
     let spec = world.full_spec("prod");
     world.given(&spec).await?;
     let fleet = world.fleet([&spec]);
@@ -35,7 +35,7 @@ async fn destroy_returns_once_the_cluster_is_gone_and_then_has_nothing_to_do(wor
     Ok(())
 }
 
-async fn a_protected_spec_is_not_destroyed(world: &World) -> Outcome {
+async fn a_protected_spec_is_not_destroyed(world: &World) -> TestResult {
     let spec = world.full_spec("prod").protect(true);
     let before = world.given(&spec).await?;
     let (fleet, forced) =
@@ -50,7 +50,7 @@ async fn a_protected_spec_is_not_destroyed(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn stored_protection_holds_until_it_is_lifted_by_an_apply(world: &World) -> Outcome {
+async fn stored_protection_holds_until_it_is_lifted_by_an_apply(world: &World) -> TestResult {
     let (silent, lifting) = (world.spec("prod"), world.spec("prod").protect(false));
     world.given(&silent).await?;
     let early = world.fleet([&silent]).plan_destroy(&DeleteCluster::default()).await?;
@@ -69,8 +69,10 @@ async fn stored_protection_holds_until_it_is_lifted_by_an_apply(world: &World) -
     Ok(())
 }
 
-async fn what_a_cluster_made_is_listed_and_kept_unless_its_deletion_is_asked_for(world: &World) -> Outcome {
-    let (attach, existing) = world.harness.associated.ok_or("the harness attaches nothing")?;
+async fn what_a_cluster_made_is_listed_and_kept_unless_its_deletion_is_asked_for(
+    world: &World,
+) -> TestResult {
+    let (attach, existing) = world.harness.associated.as_ref().ok_or("the harness attaches nothing")?;
     let spec = world.spec("prod");
 
     for delete in [false, true] {
@@ -78,7 +80,9 @@ async fn what_a_cluster_made_is_listed_and_kept_unless_its_deletion_is_asked_for
         assert!(!ids.is_empty());
         let fleet = world.fleet([&spec]);
         let plan = fleet.plan_destroy(&DeleteCluster::default().delete_associated(delete)).await?;
-        let [Step::DeleteCluster { request, associated }] = steps(&plan)[..] else { return Err(plan.into()) };
+        let [Action::DeleteCluster { request, associated, .. }] = steps(&plan)[..] else {
+            return Err(plan.into());
+        };
         assert_eq!(request.delete_associated, delete);
         assert!(ids.iter().all(|id| associated.iter().any(|resource| resource.id == *id)), "{associated:?}");
         fleet.apply(plan).await?;
@@ -88,15 +92,15 @@ async fn what_a_cluster_made_is_listed_and_kept_unless_its_deletion_is_asked_for
     Ok(())
 }
 
-async fn a_cluster_is_destroyed_in_mid_create(world: &World) -> Outcome {
+async fn a_cluster_is_destroyed_in_mid_create(world: &World) -> TestResult {
     let spec = world.spec("prod");
     world.freeze();
     let world =
-        &world.kill(&world.fleet([&spec]), FaultRule::on(Action::CreateCluster, Fault::CutAfter)).await?;
+        &world.kill(&world.fleet([&spec]), FaultRule::on(CallKind::CreateCluster, Fault::CutAfter)).await?;
     world.show_work_in_flight();
     let fleet = world.fleet([&spec]);
     let plan = fleet.plan_destroy(&DeleteCluster::default()).await?;
-    assert!(matches!(steps(&plan)[..], [Step::DeleteCluster { .. }]), "{plan}");
+    assert!(matches!(steps(&plan)[..], [Action::DeleteCluster { .. }]), "{plan}");
     world.sim().resume_clock();
 
     fleet.apply(plan).await?;
@@ -105,7 +109,7 @@ async fn a_cluster_is_destroyed_in_mid_create(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_cluster_that_is_being_deleted_is_waited_out_and_then_created(world: &World) -> Outcome {
+async fn a_cluster_that_is_being_deleted_is_waited_out_and_then_created(world: &World) -> TestResult {
     let spec = world.spec("prod");
     let cluster = world.given(&spec).await?.id;
     world.freeze();
@@ -115,7 +119,7 @@ async fn a_cluster_that_is_being_deleted_is_waited_out_and_then_created(world: &
 
     let plan = fleet.plan().await?;
     assert!(
-        matches!(steps(&plan)[..], [Step::WaitForDeletion { .. }, Step::CreateCluster { .. }, ..]),
+        matches!(steps(&plan)[..], [Action::WaitForDeletion { .. }, Action::CreateCluster { .. }, ..]),
         "{plan}"
     );
     let error = failure(world.apply(&fleet.clone().timeout(SOON)).await);
@@ -125,7 +129,7 @@ async fn a_cluster_that_is_being_deleted_is_waited_out_and_then_created(world: &
     fleet.apply(plan).await?;
 
     let first = world.writes().remove(0);
-    assert_eq!((first.call.action, first.before), (Action::CreateCluster, Some(Default::default())));
+    assert_eq!((first.call.action, first.before), (CallKind::CreateCluster, Some(Default::default())));
     assert_eq!(world.pool_view("prod", "main").ready_nodes, 2);
     Ok(())
 }

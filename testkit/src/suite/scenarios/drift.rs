@@ -1,11 +1,11 @@
 //! Updates that change all that was asked for and nothing else, and plans that come out empty.
 
-use anykube_core::{Action as Step, Feature, RunState, Scaling, Tags, Taint, TaintEffect};
+use anykube_core::{Action, Feature, RunState, Scaling, Tags, Taint, TaintEffect};
 
 use super::{resized, steps};
 use crate::sim::Stage;
 use crate::suite::case::{Case, case};
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 pub(super) fn cases() -> Vec<Case> {
     vec![
@@ -19,13 +19,14 @@ pub(super) fn cases() -> Vec<Case> {
             .with(Feature::Labels)
             .with(Feature::Taints),
         case!(an_addon_goes_only_when_it_is_disabled).with(Feature::Addons),
-        case!(an_addon_is_changed_in_place).when(|harness| harness.changed_addon.is_some()),
+        case!(an_addon_is_changed_in_place).with_changed_addon(),
         case!(a_cluster_is_stopped_and_started_by_its_state).with(Feature::StopCluster),
-        case!(awkward_text_is_accepted_and_reads_back).when(|harness| harness.free_text.is_some()),
+        case!(awkward_text_is_accepted_and_reads_back)
+            .needs("`Harness::free_text`", |harness| harness.free_text.is_some()),
     ]
 }
 
-async fn what_the_server_adds_is_no_difference_and_survives_an_update(world: &World) -> Outcome {
+async fn what_the_server_adds_is_no_difference_and_survives_an_update(world: &World) -> TestResult {
     let spec = world.full_spec("prod");
     world.converge(&world.fleet([&spec])).await?;
     let before = world.view("prod");
@@ -42,7 +43,7 @@ async fn what_the_server_adds_is_no_difference_and_survives_an_update(world: &Wo
     Ok(())
 }
 
-async fn the_autoscaler_owns_the_count(world: &World) -> Outcome {
+async fn the_autoscaler_owns_the_count(world: &World) -> TestResult {
     let mut spec = world.spec("prod");
     spec.node_pools[0].scaling = Some(Scaling::Auto { min: 3, max: 20 });
     let cluster = world.given(&spec).await?;
@@ -59,7 +60,7 @@ async fn the_autoscaler_owns_the_count(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_new_label_leaves_each_pools_scaling_alone(world: &World) -> Outcome {
+async fn a_new_label_leaves_each_pools_scaling_alone(world: &World) -> TestResult {
     let mut spec = resized(&world.spec("prod"), 4).node_pool(world.pool("auto").autoscale(1..=9));
     let cluster = world.given(&spec).await?;
     world.set_count(&cluster, &world.pool_view("prod", "auto").id, 6)?;
@@ -75,7 +76,7 @@ async fn a_new_label_leaves_each_pools_scaling_alone(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn absent_labels_and_taints_are_unmanaged_and_empty_ones_clear(world: &World) -> Outcome {
+async fn absent_labels_and_taints_are_unmanaged_and_empty_ones_clear(world: &World) -> TestResult {
     let mut spec = world.spec("prod");
     spec.node_pools =
         vec![world.pool("main").label("a", "b").taint(Taint::new("c", "d", TaintEffect::NoSchedule))];
@@ -93,7 +94,7 @@ async fn absent_labels_and_taints_are_unmanaged_and_empty_ones_clear(world: &Wor
     Ok(())
 }
 
-async fn an_addon_goes_only_when_it_is_disabled(world: &World) -> Outcome {
+async fn an_addon_goes_only_when_it_is_disabled(world: &World) -> TestResult {
     let addon = world.addon().ok_or("the cloud has add-ons, so the harness needs a sample one")?;
     let installed = world.given(&world.spec("prod").addon(addon.clone())).await?.addons;
 
@@ -104,13 +105,13 @@ async fn an_addon_goes_only_when_it_is_disabled(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn an_addon_is_changed_in_place(world: &World) -> Outcome {
+async fn an_addon_is_changed_in_place(world: &World) -> TestResult {
     let mut spec = world.spec("prod");
     spec.addons.extend(world.addon());
     world.given(&spec).await?;
     spec.addons = world.changed_addon().into_iter().collect();
     let plan = world.fleet([&spec]).plan().await?;
-    assert!(matches!(steps(&plan)[..], [Step::UpdateAddon { .. }]), "{plan}");
+    assert!(matches!(steps(&plan)[..], [Action::UpdateAddon { .. }]), "{plan}");
 
     world.converge(&world.fleet([&spec])).await?;
 
@@ -121,7 +122,7 @@ async fn an_addon_is_changed_in_place(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_cluster_is_stopped_and_started_by_its_state(world: &World) -> Outcome {
+async fn a_cluster_is_stopped_and_started_by_its_state(world: &World) -> TestResult {
     for (state, stage) in [(RunState::Stopped, Stage::Stopped), (RunState::Running, Stage::Ready)] {
         world.converge(&world.fleet([&world.spec("prod").state(state)])).await?;
         assert_eq!(world.view("prod").stage, stage);
@@ -130,10 +131,10 @@ async fn a_cluster_is_stopped_and_started_by_its_state(world: &World) -> Outcome
     Ok(())
 }
 
-async fn awkward_text_is_accepted_and_reads_back(world: &World) -> Outcome {
+async fn awkward_text_is_accepted_and_reads_back(world: &World) -> TestResult {
     const TEXT: &str = "a*b c+d~e&f=g%20h/é中";
     let mut spec = world.spec("prod");
-    world.harness.free_text.ok_or("the harness has no free text")?(&mut spec, TEXT);
+    world.harness.free_text.as_ref().ok_or("the harness has no free text")?(&mut spec, TEXT);
 
     world.converge(&world.fleet([&spec])).await?;
 

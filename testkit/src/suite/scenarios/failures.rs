@@ -3,12 +3,12 @@
 use std::sync::mpsc;
 use std::time::Duration;
 
-use anykube_core::{ClusterSpec, Condition, Error, ErrorKind, EventKind, Feature, Outcome as Step};
+use anykube_core::{ClusterSpec, Condition, Error, ErrorKind, EventKind, Feature, Outcome};
 
 use super::{assert_mentions, failure, resized, verdict};
-use crate::sim::{Action, Call, Fault, FaultRule, Meddling, Refusal, Trouble};
+use crate::sim::{Call, CallKind, Fault, FaultRule, Meddling, Refusal, Trouble};
 use crate::suite::case::{Case, case};
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 pub(super) fn cases() -> Vec<Case> {
     vec![
@@ -17,24 +17,23 @@ pub(super) fn cases() -> Vec<Case> {
         case!(a_rejected_change_is_reported_and_only_the_rest_is_planned_again).with_several_pools(),
         case!(a_create_that_fails_later_ends_the_wait_and_can_be_destroyed),
         // Where the pool is the cluster itself, a failed resize shows in the cluster's state.
-        case!(a_resize_that_fails_later_ends_the_wait_and_replaces_nothing)
-            .when(|harness| !harness.has_several_pools()),
+        case!(a_resize_that_fails_later_ends_the_wait_and_replaces_nothing).with_one_pool(),
         case!(a_dead_cluster_or_cloud_does_not_stop_the_rest_of_the_fleet),
     ]
 }
 
 fn is_read(call: &Call) -> bool {
-    !call.action.is_write() && call.action != Action::Login
+    !call.action.is_write() && call.action != CallKind::Login
 }
 
 /// The error of a plan whose every read is throttled, with a hint that lies beyond the deadline.
-async fn throttled_for_good(world: &World) -> Outcome<Error> {
+async fn throttled_for_good(world: &World) -> TestResult<Error> {
     let throttle = Fault::Refuse(Refusal::Throttled(Duration::from_mins(10)));
     world.sim().inject(FaultRule::when(is_read, throttle).always());
     Ok(verdict(&world.fleet([&world.spec("prod")]).plan().await?, Condition::Unreadable))
 }
 
-async fn lasting_throttling_ends_as_a_rate_limit(world: &World) -> Outcome {
+async fn lasting_throttling_ends_as_a_rate_limit(world: &World) -> TestResult {
     let error = throttled_for_good(world).await?;
 
     assert_eq!(error.kind(), ErrorKind::Throttled, "{error}");
@@ -43,23 +42,23 @@ async fn lasting_throttling_ends_as_a_rate_limit(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn throttling_is_waited_out_for_as_long_as_hinted(world: &World) -> Outcome {
+async fn throttling_is_waited_out_for_as_long_as_hinted(world: &World) -> TestResult {
     const HINT: Duration = Duration::from_millis(200);
     let probe = throttled_for_good(&World::new(world.harness.clone())).await?;
     let gives_hints = probe.retry_after().is_some_and(|wait| wait > Duration::from_mins(1));
     let (throttle, mut created) = (Fault::Refuse(Refusal::Throttled(HINT)), false);
     let is_poll = move |call: &Call| {
-        created |= call.action == Action::CreateCluster;
+        created |= call.action == CallKind::CreateCluster;
         created && is_read(call)
     };
     world.sim().inject(FaultRule::when(is_poll, throttle));
-    world.sim().inject(FaultRule::on(Action::ListClusters, throttle));
+    world.sim().inject(FaultRule::on(CallKind::ListClusters, throttle));
 
     world.converge(&world.fleet([&world.spec("prod")])).await?;
 
     let log = world.sim().log();
     let throttled: Vec<_> = log.iter().enumerate().filter(|(_, entry)| entry.fault.is_some()).collect();
-    assert_eq!((throttled.len(), world.sent(Action::CreateCluster)), (2, 1));
+    assert_eq!((throttled.len(), world.sent(CallKind::CreateCluster)), (2, 1));
     for (index, entry) in throttled {
         let again =
             log[index + 1..].iter().find(|later| later.call == entry.call).ok_or("it was not repeated")?;
@@ -72,7 +71,7 @@ async fn throttling_is_waited_out_for_as_long_as_hinted(world: &World) -> Outcom
     Ok(())
 }
 
-async fn a_rejected_change_is_reported_and_only_the_rest_is_planned_again(world: &World) -> Outcome {
+async fn a_rejected_change_is_reported_and_only_the_rest_is_planned_again(world: &World) -> TestResult {
     let mut spec = world.spec("prod").node_pool(world.pool("b")).node_pool(world.pool("c"));
     world.given(&spec).await?;
     spec.node_pools =
@@ -86,17 +85,18 @@ async fn a_rejected_change_is_reported_and_only_the_rest_is_planned_again(world:
 
     assert_mentions(&error, &["rejected by the simulator"]);
     assert_eq!(world.writes().iter().filter(|write| write.fault.is_some()).count(), 1, "it was sent again");
-    let third = if world.harness.has(Feature::ConcurrentPoolChanges) { Step::Done } else { Step::NotTried };
+    let third =
+        if world.harness.has(Feature::ConcurrentPoolChanges) { Outcome::Done } else { Outcome::NotTried };
     let outcomes: Vec<_> = error.report().steps().map(|step| step.outcome).collect();
-    assert_eq!(outcomes, [Step::Done, Step::Failed, third, Step::NotTried]);
-    let outstanding = error.report().steps().filter(|step| step.outcome != Step::Done);
+    assert_eq!(outcomes, [Outcome::Done, Outcome::Failed, third, Outcome::NotTried]);
+    let outstanding = error.report().steps().filter(|step| step.outcome != Outcome::Done);
     let outstanding: Vec<_> = outstanding.map(|step| &step.step.action).collect();
     assert_eq!(super::steps(&fleet.plan().await?), outstanding);
     Ok(())
 }
 
 /// Applies `spec` while the job behind `action` fails, and checks that the error explains it.
-async fn fail_job(world: &World, spec: &ClusterSpec, action: Action) -> Outcome {
+async fn fail_job(world: &World, spec: &ClusterSpec, action: CallKind) -> TestResult {
     world.sim().inject(FaultRule::on(action, Fault::Trouble(Trouble::FailedJob)));
     let (accepted, handles) = mpsc::channel();
     let fleet = world.fleet([spec]).on_event(move |event| {
@@ -114,9 +114,9 @@ async fn fail_job(world: &World, spec: &ClusterSpec, action: Action) -> Outcome 
     Ok(())
 }
 
-async fn a_create_that_fails_later_ends_the_wait_and_can_be_destroyed(world: &World) -> Outcome {
+async fn a_create_that_fails_later_ends_the_wait_and_can_be_destroyed(world: &World) -> TestResult {
     let spec = world.spec("prod");
-    fail_job(world, &spec, Action::CreateCluster).await?;
+    fail_job(world, &spec, CallKind::CreateCluster).await?;
 
     assert_mentions(&verdict(&world.fleet([&spec]).plan().await?, Condition::Failed), &["destroy"]);
     world.destroy(&world.fleet([&spec])).await?;
@@ -124,10 +124,10 @@ async fn a_create_that_fails_later_ends_the_wait_and_can_be_destroyed(world: &Wo
     Ok(())
 }
 
-async fn a_resize_that_fails_later_ends_the_wait_and_replaces_nothing(world: &World) -> Outcome {
+async fn a_resize_that_fails_later_ends_the_wait_and_replaces_nothing(world: &World) -> TestResult {
     world.given(&world.spec("prod")).await?;
     let spec = resized(&world.spec("prod"), 5);
-    fail_job(world, &spec, Action::UpdatePool).await?;
+    fail_job(world, &spec, CallKind::UpdatePool).await?;
 
     let plan = world.fleet([&spec]).allow_replace(true).plan().await?;
 
@@ -142,7 +142,7 @@ async fn a_resize_that_fails_later_ends_the_wait_and_replaces_nothing(world: &Wo
     Ok(())
 }
 
-async fn a_dead_cluster_or_cloud_does_not_stop_the_rest_of_the_fleet(world: &World) -> Outcome {
+async fn a_dead_cluster_or_cloud_does_not_stop_the_rest_of_the_fleet(world: &World) -> TestResult {
     let (dead, fine) = (world.spec("dead").protect(true), world.spec("fine"));
     world.apply(&world.fleet([&dead, &fine])).await?;
     world.sim().meddle(&Meddling::Fail { cluster: world.view("dead").id })?;

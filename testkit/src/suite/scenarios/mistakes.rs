@@ -5,7 +5,7 @@ use anykube_core::{ClusterSpec, Error, ErrorKind, Feature, Manifest, RunState, T
 use super::{assert_mentions, failure};
 use crate::sim::{Fault, FaultRule};
 use crate::suite::case::{Case, case};
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 pub(super) fn cases() -> Vec<Case> {
     vec![
@@ -22,7 +22,7 @@ pub(super) fn cases() -> Vec<Case> {
     ]
 }
 
-fn yaml(world: &World, spec: &ClusterSpec) -> Outcome<String> {
+fn yaml(world: &World, spec: &ClusterSpec) -> TestResult<String> {
     Ok(Manifest::new(world.owner(), world.harness.cloud, spec.clone()).to_yaml()?)
 }
 
@@ -43,7 +43,7 @@ async fn assert_refused_offline(world: &World, spec: &ClusterSpec) {
     assert_eq!(world.sim().request_count(), 0);
 }
 
-async fn the_samples_survive_a_trip_through_a_manifest(world: &World) -> Outcome {
+async fn the_samples_survive_a_trip_through_a_manifest(world: &World) -> TestResult {
     let spec = world.full_spec("prod");
     let read = world.harness.registry.parse(&yaml(world, &spec)?, "prod.yaml")?.remove(0).spec;
 
@@ -53,14 +53,14 @@ async fn the_samples_survive_a_trip_through_a_manifest(world: &World) -> Outcome
     Ok(())
 }
 
-async fn a_misspelt_key_is_located_and_never_read_as_no_pools(world: &World) -> Outcome {
+async fn a_misspelt_key_is_located_and_never_read_as_no_pools(world: &World) -> TestResult {
     let text = yaml(world, &world.spec("prod"))?.replace("nodePools:", "nodepool:");
 
     assert_mentions(&assert_located(world, &text, "nodepool:"), &["`nodePools`"]);
     Ok(())
 }
 
-async fn two_pools_of_one_name_are_located(world: &World) -> Outcome {
+async fn two_pools_of_one_name_are_located(world: &World) -> TestResult {
     let spec = world.spec("prod").node_pool(world.pool("main"));
 
     assert_located(world, &yaml(world, &spec)?, "name: main");
@@ -68,7 +68,7 @@ async fn two_pools_of_one_name_are_located(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_setting_that_the_cloud_lacks_is_located(world: &World) -> Outcome {
+async fn a_setting_that_the_cloud_lacks_is_located(world: &World) -> TestResult {
     let (spec, pool, has) = (world.spec("prod"), world.pool("main"), |feature| world.harness.has(feature));
     let with_pool = |pool| {
         let mut spec = spec.clone();
@@ -106,14 +106,14 @@ async fn clear_error(world: &World, client: &World, spec: &ClusterSpec) -> Error
     error
 }
 
-async fn a_wrong_credential_is_one_clear_error(world: &World) -> Outcome {
+async fn a_wrong_credential_is_one_clear_error(world: &World) -> TestResult {
     let error = clear_error(world, &world.with_wrong_credentials(), &world.spec("prod")).await;
 
     assert_eq!(error.kind(), ErrorKind::Auth, "{error}");
     Ok(())
 }
 
-async fn an_unknown_location_is_one_clear_error(world: &World) -> Outcome {
+async fn an_unknown_location_is_one_clear_error(world: &World) -> TestResult {
     let mut spec = world.spec("prod");
     spec.location += "x";
 
@@ -121,7 +121,7 @@ async fn an_unknown_location_is_one_clear_error(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn an_unknown_machine_type_is_one_clear_error(world: &World) -> Outcome {
+async fn an_unknown_machine_type_is_one_clear_error(world: &World) -> TestResult {
     let mut spec = world.spec("prod");
     spec.node_pools[0].machine_types = vec!["no-such-size".into()];
 
@@ -129,7 +129,7 @@ async fn an_unknown_machine_type_is_one_clear_error(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn an_unknown_version_is_one_clear_error(world: &World) -> Outcome {
+async fn an_unknown_version_is_one_clear_error(world: &World) -> TestResult {
     let mut spec = world.spec("prod");
     spec.version = "1.99".parse()?;
 
@@ -138,7 +138,7 @@ async fn an_unknown_version_is_one_clear_error(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_refused_connection_is_one_clear_error(world: &World) -> Outcome {
+async fn a_refused_connection_is_one_clear_error(world: &World) -> TestResult {
     let (client, port) = world.unreachable()?;
 
     let error = clear_error(world, &client, &world.spec("prod")).await;
@@ -148,7 +148,7 @@ async fn a_refused_connection_is_one_clear_error(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn an_html_page_is_one_clear_error(world: &World) -> Outcome {
+async fn an_html_page_is_one_clear_error(world: &World) -> TestResult {
     world.sim().inject(FaultRule::when(|_| true, Fault::HtmlPage(502)).always());
 
     let error = clear_error(world, world, &world.spec("prod")).await;

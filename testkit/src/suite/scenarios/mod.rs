@@ -20,8 +20,8 @@ use anykube_core::{ClusterSpec, Condition, Error, Plan, Scaling, Version};
 use tokio::net::TcpSocket;
 
 use super::case::Case;
-use super::{Outcome, World};
-use crate::sim::{Action, ClusterView, Meddling, SeedCluster};
+use super::{TestResult, World};
+use crate::sim::{CallKind, ClusterView, Meddling, SeedCluster};
 
 /// The step limit for work that a test keeps from ever ending, so that a slow machine only waits longer.
 const SOON: Duration = Duration::from_millis(150);
@@ -51,12 +51,12 @@ fn resized(spec: &ClusterSpec, count: u32) -> ClusterSpec {
 }
 
 /// Such as `1.34` for any 1.34.x.
-fn minor_of(version: &Version) -> Outcome<Version> {
+fn minor_of(version: &Version) -> TestResult<Version> {
     Ok(format!("{}.{}", version.major(), version.minor()).parse()?)
 }
 
 /// A full version in the same style, with a patch number that no catalogue has.
-fn later_patch(full: &str) -> Outcome<String> {
+fn later_patch(full: &str) -> TestResult<String> {
     let version: Version = full.parse()?;
     let (minor, patch) = (minor_of(&version)?, version.patch().ok_or("the version has no patch")?);
     Ok(full.replacen(&format!("{minor}.{patch}"), &format!("{minor}.{}", patch + 50), 1))
@@ -98,12 +98,12 @@ impl World {
     }
 
     /// How many writes of this kind were sent, accepted or not.
-    fn sent(&self, action: Action) -> usize {
+    fn sent(&self, action: CallKind) -> usize {
         self.writes().iter().filter(|write| write.call.action == action).count()
     }
 
     /// The first cluster as it was just before each accepted write of this kind.
-    fn before_each(&self, action: Action) -> Vec<ClusterView> {
+    fn before_each(&self, action: CallKind) -> Vec<ClusterView> {
         let writes = self.writes().into_iter().filter(|write| write.accepted && write.call.action == action);
         writes.filter_map(|write| write.before?.clusters.into_iter().next()).collect()
     }
@@ -114,7 +114,7 @@ impl World {
     }
 
     /// Resizes a pool as an autoscaler or a colleague would.
-    fn set_count(&self, cluster: &ClusterView, pool: &str, count: u32) -> Outcome {
+    fn set_count(&self, cluster: &ClusterView, pool: &str, count: u32) -> TestResult {
         Ok(self.sim().meddle(&Meddling::SetCount {
             cluster: cluster.id.clone(),
             pool: pool.into(),
@@ -123,7 +123,7 @@ impl World {
     }
 
     /// This world behind a loopback port that refuses connections. The socket keeps others from taking the port.
-    fn unreachable(&self) -> Outcome<(Self, TcpSocket)> {
+    fn unreachable(&self) -> TestResult<(Self, TcpSocket)> {
         let socket = TcpSocket::new_v4()?;
         socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
         let (old, new) = (self.sim().url(), format!("http://{}", socket.local_addr()?));

@@ -1,12 +1,12 @@
 //! Whose clusters and pools are changed, and which cluster a spec means.
 
 use anykube_core::provider::marks;
-use anykube_core::{ClusterSpec, Condition, ErrorKind, Feature, NodePoolSpec};
+use anykube_core::{ClusterSpec, Condition, ErrorKind, Feature, NodePoolSpec, UntouchedPool};
 
 use super::{assert_mentions, failure, minor_of, resized, verdict};
-use crate::sim::{Action, Meddling, SeedPool};
+use crate::sim::{CallKind, Meddling, SeedPool};
 use crate::suite::case::{Case, case};
-use crate::suite::{Harness, Outcome, World};
+use crate::suite::{Harness, TestResult, World};
 
 pub(super) fn cases() -> Vec<Case> {
     vec![
@@ -21,7 +21,8 @@ pub(super) fn cases() -> Vec<Case> {
         case!(a_new_name_plans_a_second_cluster_and_reports_the_first),
         case!(a_former_name_renames_in_place).with(Feature::RenameCluster),
         case!(a_former_name_is_refused_where_clusters_keep_their_names).without(Feature::RenameCluster),
-        case!(namesakes_are_listed_by_id_and_left_alone_until_one_is_pinned).when(can_hold_namesakes),
+        case!(namesakes_are_listed_by_id_and_left_alone_until_one_is_pinned)
+            .needs("a simulation that can hold namesakes", can_hold_namesakes),
     ]
 }
 
@@ -32,12 +33,12 @@ fn can_hold_namesakes(harness: &Harness) -> bool {
 }
 
 /// A spec of nothing but the name, location and version of a cluster that the simulator holds.
-fn bare_spec(world: &World, name: &str) -> Outcome<ClusterSpec> {
+fn bare_spec(world: &World, name: &str) -> TestResult<ClusterSpec> {
     let view = world.view(name);
     Ok(ClusterSpec::new(name, view.location, minor_of(&view.version.parse()?)?))
 }
 
-async fn only_our_left_over_pools_are_pruned_and_only_on_request(world: &World) -> Outcome {
+async fn only_our_left_over_pools_are_pruned_and_only_on_request(world: &World) -> TestResult {
     let spec = world.spec("prod");
     let cluster = world.given(&spec.clone().node_pool(world.pool("old"))).await?.id;
     for pool in [SeedPool::new("console", 1), SeedPool::new("theirs", 1).owner("others")] {
@@ -47,8 +48,9 @@ async fn only_our_left_over_pools_are_pruned_and_only_on_request(world: &World) 
 
     let plan = world.fleet([&spec]).plan().await?;
     assert!(plan.is_empty(), "{plan}");
-    assert_eq!(plan.clusters[0].left_over_pools, ["old"]);
-    assert_mentions(&plan.clusters[0].unmanaged_pools.join(" "), &["console", "theirs"]);
+    let names = |pools: &[UntouchedPool]| Vec::from_iter(pools.iter().map(|pool| pool.name.clone()));
+    assert_eq!(names(&plan.clusters[0].left_over_pools), ["old"]);
+    assert_mentions(&names(&plan.clusters[0].unmanaged_pools).join(" "), &["console", "theirs"]);
     world.converge(&world.fleet([&spec]).prune(true)).await?;
 
     expected.retain(|pool| *pool != old);
@@ -57,7 +59,7 @@ async fn only_our_left_over_pools_are_pruned_and_only_on_request(world: &World) 
     Ok(())
 }
 
-async fn another_owners_cluster_receives_no_write(world: &World) -> Outcome {
+async fn another_owners_cluster_receives_no_write(world: &World) -> TestResult {
     let (ours, theirs) = (world.spec("ours"), world.spec("theirs"));
     let before = world.with_owner("others").given(&theirs).await?;
 
@@ -83,7 +85,7 @@ fn seed_unmarked(world: &World) {
     world.sim().seed(&seed);
 }
 
-async fn adoption_is_explicit_and_writes_only_the_mark(world: &World) -> Outcome {
+async fn adoption_is_explicit_and_writes_only_the_mark(world: &World) -> TestResult {
     seed_unmarked(world);
     let (spec, mut expected) = (bare_spec(world, "legacy")?, world.view("legacy"));
     assert_mentions(&failure(world.apply(&world.fleet([&spec])).await), &["--adopt"]);
@@ -99,7 +101,7 @@ async fn adoption_is_explicit_and_writes_only_the_mark(world: &World) -> Outcome
     Ok(())
 }
 
-async fn a_named_pool_is_adopted_and_the_others_are_not(world: &World) -> Outcome {
+async fn a_named_pool_is_adopted_and_the_others_are_not(world: &World) -> TestResult {
     seed_unmarked(world);
     let bare = bare_spec(world, "legacy")?;
     world.apply(&world.fleet([&bare]).adopt(true)).await?;
@@ -114,7 +116,7 @@ async fn a_named_pool_is_adopted_and_the_others_are_not(world: &World) -> Outcom
     Ok(())
 }
 
-async fn a_pinned_id_is_the_consent_where_no_mark_can_be_added(world: &World) -> Outcome {
+async fn a_pinned_id_is_the_consent_where_no_mark_can_be_added(world: &World) -> TestResult {
     seed_unmarked(world);
     let id = world.view("legacy").id;
     let spec = bare_spec(world, "legacy")?.node_pool(NodePoolSpec::named("a").count(3));
@@ -127,7 +129,7 @@ async fn a_pinned_id_is_the_consent_where_no_mark_can_be_added(world: &World) ->
     Ok(())
 }
 
-async fn a_missing_pinned_id_never_creates(world: &World) -> Outcome {
+async fn a_missing_pinned_id_never_creates(world: &World) -> TestResult {
     let id = world.given(&world.spec("prod")).await?.id;
     let pinned = world.spec("prod").id(id.as_str());
     assert!(world.fleet([&pinned]).plan().await?.is_empty());
@@ -142,7 +144,7 @@ async fn a_missing_pinned_id_never_creates(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_new_name_plans_a_second_cluster_and_reports_the_first(world: &World) -> Outcome {
+async fn a_new_name_plans_a_second_cluster_and_reports_the_first(world: &World) -> TestResult {
     world.given(&world.spec("prod")).await?;
 
     let plan = world.fleet([&world.spec("production")]).prune(true).plan().await?;
@@ -152,18 +154,18 @@ async fn a_new_name_plans_a_second_cluster_and_reports_the_first(world: &World) 
     Ok(())
 }
 
-async fn a_former_name_renames_in_place(world: &World) -> Outcome {
+async fn a_former_name_renames_in_place(world: &World) -> TestResult {
     let before = world.given(&world.spec("prod")).await?;
 
     world.converge(&world.fleet([&world.spec("production").former_name("prod")])).await?;
 
     let after = world.view("production");
     assert_eq!((after.id, after.pools), (before.id, before.pools));
-    assert_eq!(world.sent(Action::CreateCluster), 0);
+    assert_eq!(world.sent(CallKind::CreateCluster), 0);
     Ok(())
 }
 
-async fn a_former_name_is_refused_where_clusters_keep_their_names(world: &World) -> Outcome {
+async fn a_former_name_is_refused_where_clusters_keep_their_names(world: &World) -> TestResult {
     world.given(&world.spec("prod")).await?;
 
     let error = failure(world.apply(&world.fleet([&world.spec("production").former_name("prod")])).await);
@@ -173,7 +175,7 @@ async fn a_former_name_is_refused_where_clusters_keep_their_names(world: &World)
     Ok(())
 }
 
-async fn namesakes_are_listed_by_id_and_left_alone_until_one_is_pinned(world: &World) -> Outcome {
+async fn namesakes_are_listed_by_id_and_left_alone_until_one_is_pinned(world: &World) -> TestResult {
     let first = world.given(&world.spec("prod")).await?.id;
     let second =
         world.sim().seed(&world.stranger("prod").owner(world.owner()).pool(SeedPool::new("main", 1)));

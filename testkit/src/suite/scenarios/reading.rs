@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use anykube_core::{Condition, DeleteCluster, Feature, ProviderExt};
 
 use super::{assert_mentions, failure, verdict};
-use crate::sim::{Action, Fault, FaultRule, Refusal, SeedPool, Settings};
+use crate::sim::{CallKind, Fault, FaultRule, Refusal, SeedPool, Settings};
 use crate::suite::case::{Case, case};
 use crate::suite::runner::attempt;
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 const BAD_READS: [Fault; 3] =
     [Fault::Refuse(Refusal::Forbidden), Fault::Refuse(Refusal::Unavailable), Fault::HtmlPage(200)];
@@ -23,13 +23,13 @@ pub(super) fn cases() -> Vec<Case> {
     ]
 }
 
-async fn a_failed_listing_is_not_an_empty_cloud(world: &World) -> Outcome {
+async fn a_failed_listing_is_not_an_empty_cloud(world: &World) -> TestResult {
     let spec = world.spec("prod");
     world.given(&spec).await?;
 
     for fault in BAD_READS {
         world.sim().clear_faults();
-        world.sim().inject(FaultRule::on(Action::ListClusters, fault).always());
+        world.sim().inject(FaultRule::on(CallKind::ListClusters, fault).always());
         let fleet = world.fleet([&spec]).prune(true);
         for plan in [fleet.plan().await?, fleet.plan_destroy(&DeleteCluster::default()).await?] {
             let error = verdict(&plan, Condition::Unreadable);
@@ -43,13 +43,13 @@ async fn a_failed_listing_is_not_an_empty_cloud(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_failed_pool_listing_is_not_an_empty_cluster(world: &World) -> Outcome {
+async fn a_failed_pool_listing_is_not_an_empty_cluster(world: &World) -> TestResult {
     let spec = world.spec("prod").node_pool(world.pool("batch"));
     world.given(&spec).await?;
 
     for fault in BAD_READS {
         world.sim().clear_faults();
-        world.sim().inject(FaultRule::on(Action::ListPools, fault).always());
+        world.sim().inject(FaultRule::on(CallKind::ListPools, fault).always());
         let outcome = world.apply(&world.fleet([&spec]).prune(true)).await;
         // Where a cluster comes with its pools, that listing is never asked for.
         let asked = world.sim().log().iter().any(|entry| entry.fault.is_some());
@@ -63,7 +63,7 @@ fn with_pages_of(world: &World, items: usize) -> World {
     World::with_settings(world.harness.clone(), Settings { page_limit: Some(items), ..Settings::default() })
 }
 
-async fn a_cluster_on_a_later_page_is_found(world: &World) -> Outcome {
+async fn a_cluster_on_a_later_page_is_found(world: &World) -> TestResult {
     let world = &with_pages_of(world, 25);
     let seed = |prefix: &str| {
         for index in 0..30 {
@@ -87,7 +87,7 @@ async fn a_cluster_on_a_later_page_is_found(world: &World) -> Outcome {
     .await
 }
 
-async fn every_listing_is_read_to_its_end(world: &World) -> Outcome {
+async fn every_listing_is_read_to_its_end(world: &World) -> TestResult {
     let world = &with_pages_of(world, 1);
     attempt(world, async {
         let mut spec = world.full_spec("prod");
@@ -108,7 +108,7 @@ async fn every_listing_is_read_to_its_end(world: &World) -> Outcome {
     .await
 }
 
-async fn planning_writes_nothing_and_fetches_no_kubeconfig(world: &World) -> Outcome {
+async fn planning_writes_nothing_and_fetches_no_kubeconfig(world: &World) -> TestResult {
     world.given(&world.spec("prod")).await?;
     let mut changed = super::resized(&world.full_spec("prod"), 3);
     changed.version = world.versions()[1].clone();
@@ -118,6 +118,6 @@ async fn planning_writes_nothing_and_fetches_no_kubeconfig(world: &World) -> Out
     let conditions: Vec<_> = plan.clusters.iter().map(|cluster| cluster.condition).collect();
     assert_eq!(conditions, [Condition::Change, Condition::Create], "{plan}");
     world.assert_no_writes();
-    assert!(world.sim().log().iter().all(|entry| entry.call.action != Action::ReadKubeconfig));
+    assert!(world.sim().log().iter().all(|entry| entry.call.action != CallKind::ReadKubeconfig));
     Ok(())
 }

@@ -1,11 +1,11 @@
 //! Edits that need a new pool, and pruning.
 
-use anykube_core::{Action as Step, ClusterSpec, Condition, ErrorKind, Feature, Fleet, Impact, Scaling};
+use anykube_core::{Action, ClusterSpec, Condition, ErrorKind, Feature, Fleet, Impact, Scaling};
 
 use super::{SOON, assert_mentions, failure, steps, verdict};
-use crate::sim::{Action, Fault, FaultRule, Meddling, PoolView};
+use crate::sim::{CallKind, Fault, FaultRule, Meddling, PoolView};
 use crate::suite::case::{Case, case};
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 pub(super) fn cases() -> Vec<Case> {
     let replacing = [
@@ -20,11 +20,7 @@ pub(super) fn cases() -> Vec<Case> {
         case!(a_pool_is_pruned_only_once_the_new_one_is_ready).with_several_pools(),
         case!(the_last_pool_with_a_node_is_never_pruned).with_several_pools().with(Feature::ScaleToZero),
     ];
-    replacing
-        .into_iter()
-        .map(|case| case.when(|harness| harness.replacements.is_some()))
-        .chain(pruning)
-        .collect()
+    replacing.into_iter().map(Case::with_replacements).chain(pruning).collect()
 }
 
 fn edited(world: &World, variant: usize) -> ClusterSpec {
@@ -45,8 +41,9 @@ fn our_pools(world: &World) -> Vec<PoolView> {
 #[track_caller]
 fn assert_handed_over(world: &World, old: &PoolView, nodes: u32) {
     let mut deletes = world.writes();
-    deletes
-        .retain(|write| write.call.action == Action::DeletePool && write.call.pool.as_ref() == Some(&old.id));
+    deletes.retain(|write| {
+        write.call.action == CallKind::DeletePool && write.call.pool.as_ref() == Some(&old.id)
+    });
     assert!(!deletes.is_empty(), "the old pool was never deleted");
     for before in deletes.iter().filter_map(|write| write.before.as_ref()) {
         let pools = &before.clusters[0].pools;
@@ -56,12 +53,12 @@ fn assert_handed_over(world: &World, old: &PoolView, nodes: u32) {
     }
 }
 
-async fn the_first_pool_is_replaced_successor_first_and_only_with_consent(world: &World) -> Outcome {
+async fn the_first_pool_is_replaced_successor_first_and_only_with_consent(world: &World) -> TestResult {
     let before = world.given(&world.spec("prod")).await?;
     let (old, spec) = (world.pool_view("prod", "main"), edited(world, 0));
     assert_mentions(&verdict(&world.fleet([&spec]).plan().await?, Condition::Refused), &["--allow-replace"]);
     let plan = replacing(world, &spec).plan().await?;
-    assert!(matches!(steps(&plan)[..], [Step::ReplacePool { .. }]), "{plan}");
+    assert!(matches!(steps(&plan)[..], [Action::ReplacePool { .. }]), "{plan}");
     assert!(plan.steps().all(|step| step.impact == Impact::Destructive));
     world.assert_no_writes();
 
@@ -74,7 +71,7 @@ async fn the_first_pool_is_replaced_successor_first_and_only_with_consent(world:
     Ok(())
 }
 
-async fn a_successor_takes_no_name_in_use_and_can_itself_be_replaced(world: &World) -> Outcome {
+async fn a_successor_takes_no_name_in_use_and_can_itself_be_replaced(world: &World) -> TestResult {
     world.given(&world.spec("prod")).await?;
 
     for variant in [0, 1] {
@@ -92,7 +89,7 @@ async fn a_successor_takes_no_name_in_use_and_can_itself_be_replaced(world: &Wor
 }
 
 /// Leaves the old pool, which it gives, beside a successor whose nodes never get ready.
-async fn strand_a_successor(world: &World) -> Outcome<PoolView> {
+async fn strand_a_successor(world: &World) -> TestResult<PoolView> {
     world.given(&world.spec("prod")).await?;
     let old = world.pool_view("prod", "main");
     world.sim().meddle(&Meddling::NoCapacity(true))?;
@@ -104,7 +101,7 @@ async fn strand_a_successor(world: &World) -> Outcome<PoolView> {
     Ok(old)
 }
 
-async fn the_old_pool_stays_while_its_successor_is_stuck(world: &World) -> Outcome {
+async fn the_old_pool_stays_while_its_successor_is_stuck(world: &World) -> TestResult {
     let old = strand_a_successor(world).await?;
     world.clear_log();
 
@@ -116,7 +113,7 @@ async fn the_old_pool_stays_while_its_successor_is_stuck(world: &World) -> Outco
     Ok(())
 }
 
-async fn a_stuck_successor_goes_when_the_edit_is_reverted(world: &World) -> Outcome {
+async fn a_stuck_successor_goes_when_the_edit_is_reverted(world: &World) -> TestResult {
     let old = strand_a_successor(world).await?;
 
     world.converge(&replacing(world, &world.spec("prod"))).await?;
@@ -125,13 +122,13 @@ async fn a_stuck_successor_goes_when_the_edit_is_reverted(world: &World) -> Outc
     Ok(())
 }
 
-async fn a_stuck_successor_goes_when_a_third_value_is_chosen(world: &World) -> Outcome {
+async fn a_stuck_successor_goes_when_a_third_value_is_chosen(world: &World) -> TestResult {
     let old = strand_a_successor(world).await?;
 
     world.converge(&replacing(world, &edited(world, 1))).await?;
 
     assert_handed_over(world, &old, 2);
-    for cluster in world.before_each(Action::CreatePool) {
+    for cluster in world.before_each(CallKind::CreatePool) {
         assert_eq!(
             cluster.pools.iter().filter(|pool| pool.owner.is_some()).count(),
             1,
@@ -142,7 +139,7 @@ async fn a_stuck_successor_goes_when_a_third_value_is_chosen(world: &World) -> O
     Ok(())
 }
 
-async fn a_shrunken_successor_is_raised_before_the_old_pool_goes(world: &World) -> Outcome {
+async fn a_shrunken_successor_is_raised_before_the_old_pool_goes(world: &World) -> TestResult {
     let [first, spec] = [world.spec("prod"), edited(world, 0)].map(|mut spec| {
         spec.node_pools[0].scaling = Some(Scaling::Auto { min: 1, max: 20 });
         spec
@@ -151,7 +148,7 @@ async fn a_shrunken_successor_is_raised_before_the_old_pool_goes(world: &World) 
     let old = world.pool_view("prod", "main");
     world.set_count(&cluster, &old.id, 12)?;
     let world =
-        &world.kill(&replacing(world, &spec), FaultRule::on(Action::CreatePool, Fault::CutAfter)).await?;
+        &world.kill(&replacing(world, &spec), FaultRule::on(CallKind::CreatePool, Fault::CutAfter)).await?;
     world.freeze();
     let successor =
         our_pools(world).into_iter().find(|pool| pool.id != old.id).ok_or("there is no successor")?;
@@ -166,18 +163,18 @@ async fn a_shrunken_successor_is_raised_before_the_old_pool_goes(world: &World) 
     Ok(())
 }
 
-async fn a_pool_is_pruned_only_once_the_new_one_is_ready(world: &World) -> Outcome {
+async fn a_pool_is_pruned_only_once_the_new_one_is_ready(world: &World) -> TestResult {
     let mut spec = world.spec("prod");
     world.given(&spec).await?;
     let old = world.pool_view("prod", "main");
     spec.node_pools = vec![world.pool("renamed")];
     let pruning = |world: &World| world.fleet([&spec]).prune(true);
     world.freeze();
-    let world = &world.kill(&pruning(world), FaultRule::on(Action::CreatePool, Fault::CutAfter)).await?;
+    let world = &world.kill(&pruning(world), FaultRule::on(CallKind::CreatePool, Fault::CutAfter)).await?;
     world.show_work_in_flight();
 
     assert_eq!(failure(world.apply(&pruning(world).timeout(SOON)).await).kind(), ErrorKind::Timeout);
-    assert_eq!(world.sent(Action::DeletePool), 0);
+    assert_eq!(world.sent(CallKind::DeletePool), 0);
     world.sim().resume_clock();
     world.converge(&pruning(world)).await?;
 
@@ -186,7 +183,7 @@ async fn a_pool_is_pruned_only_once_the_new_one_is_ready(world: &World) -> Outco
     Ok(())
 }
 
-async fn the_last_pool_with_a_node_is_never_pruned(world: &World) -> Outcome {
+async fn the_last_pool_with_a_node_is_never_pruned(world: &World) -> TestResult {
     let mut spec = world.spec("prod").node_pool(world.pool("idle").count(0));
     world.given(&spec).await?;
     spec.node_pools.remove(0);

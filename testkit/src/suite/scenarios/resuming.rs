@@ -3,14 +3,13 @@
 use std::time::{Duration, Instant};
 
 use anykube_core::{
-    Advance, Checkpoint, ClusterSpec, Condition, ErrorKind, EventKind, Interrupt, Outcome as Step, Plan,
-    ProviderExt,
+    Advance, Checkpoint, ClusterSpec, Condition, ErrorKind, EventKind, Interrupt, Outcome, Plan, ProviderExt,
 };
 
 use super::{SOON, assert_mentions, failure, later_patch, minor_of, resized};
-use crate::sim::{Action, Call, Fault, FaultRule, Meddling, Stage, Trouble};
+use crate::sim::{Call, CallKind, Fault, FaultRule, Meddling, Stage, Trouble};
 use crate::suite::case::{Case, case};
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 pub(super) fn cases() -> Vec<Case> {
     vec![
@@ -37,10 +36,10 @@ fn assert_made_once(world: &World, spec: &ClusterSpec) {
         let view = world.pool_view(&spec.name, &pool.name);
         assert_eq!((view.owner.as_deref(), view.stage), (Some(world.owner()), Stage::Ready));
     }
-    assert_eq!(world.sent(Action::DeleteCluster) + world.sent(Action::DeletePool), 0);
+    assert_eq!(world.sent(CallKind::DeleteCluster) + world.sent(CallKind::DeletePool), 0);
 }
 
-async fn a_create_that_timed_out_is_finished_by_the_next_run(world: &World) -> Outcome {
+async fn a_create_that_timed_out_is_finished_by_the_next_run(world: &World) -> TestResult {
     let spec = world.full_spec("prod");
     world.freeze();
     let first = failure(world.apply(&world.fleet([&spec]).timeout(Duration::ZERO)).await);
@@ -56,20 +55,20 @@ async fn a_create_that_timed_out_is_finished_by_the_next_run(world: &World) -> O
     world.converge(&world.fleet([&spec])).await?;
 
     assert_made_once(world, &spec);
-    assert_eq!(world.sent(Action::CreateCluster), 1);
+    assert_eq!(world.sent(CallKind::CreateCluster), 1);
     Ok(())
 }
 
-async fn a_create_that_was_killed_is_finished_by_the_next_run(world: &World) -> Outcome {
+async fn a_create_that_was_killed_is_finished_by_the_next_run(world: &World) -> TestResult {
     let spec = world.full_spec("prod");
     let world =
-        &world.kill(&world.fleet([&spec]), FaultRule::on(Action::CreateCluster, Fault::CutAfter)).await?;
+        &world.kill(&world.fleet([&spec]), FaultRule::on(CallKind::CreateCluster, Fault::CutAfter)).await?;
     world.show_work_in_flight();
 
     world.converge(&world.fleet([&spec])).await?;
 
     assert_made_once(world, &spec);
-    assert_eq!(world.sent(Action::CreateCluster), 1);
+    assert_eq!(world.sent(CallKind::CreateCluster), 1);
     Ok(())
 }
 
@@ -83,15 +82,15 @@ fn signalling(world: &World, specs: &[ClusterSpec; 2], signal: &Interrupt) -> an
     })
 }
 
-async fn finish_both(world: &World, specs: &[ClusterSpec; 2]) -> Outcome {
+async fn finish_both(world: &World, specs: &[ClusterSpec; 2]) -> TestResult {
     world.show_work_in_flight();
     world.converge(&world.fleet(specs)).await?;
     specs.iter().for_each(|spec| assert_made_once(world, spec));
-    assert_eq!(world.sent(Action::CreateCluster), 2);
+    assert_eq!(world.sent(CallKind::CreateCluster), 2);
     Ok(())
 }
 
-async fn an_interrupted_run_starts_nothing_new_and_says_what_is_running(world: &World) -> Outcome {
+async fn an_interrupted_run_starts_nothing_new_and_says_what_is_running(world: &World) -> TestResult {
     let (specs, interrupt) = ([world.spec("first"), world.spec("second")], Interrupt::new());
     let fleet = signalling(world, &specs, &interrupt).interrupt(&interrupt);
 
@@ -99,15 +98,15 @@ async fn an_interrupted_run_starts_nothing_new_and_says_what_is_running(world: &
 
     assert_eq!((error.kind(), world.writes().len()), (ErrorKind::Interrupted, 1));
     let mut steps = error.report().steps();
-    let running = steps.next().filter(|step| step.outcome == Step::Running).ok_or("no step is running")?;
-    assert!(steps.all(|step| step.outcome == Step::NotTried));
+    let running = steps.next().filter(|step| step.outcome == Outcome::Running).ok_or("no step is running")?;
+    assert!(steps.all(|step| step.outcome == Outcome::NotTried));
     let handle = running.operation.clone().ok_or("the running step has no handle")?;
     assert_eq!(handle.cluster.id.as_str(), world.view("first").id);
     world.fresh_provider().wait(handle).await?;
     finish_both(world, &specs).await
 }
 
-async fn a_dropped_apply_is_finished_by_the_next_run(world: &World) -> Outcome {
+async fn a_dropped_apply_is_finished_by_the_next_run(world: &World) -> TestResult {
     let (specs, signal) = ([world.spec("first"), world.spec("second")], Interrupt::new());
     let fleet = signalling(world, &specs, &signal);
 
@@ -117,7 +116,7 @@ async fn a_dropped_apply_is_finished_by_the_next_run(world: &World) -> Outcome {
 }
 
 /// Calls `advance` until it is done, with nothing but JSON carried over. Gives the number of calls.
-async fn advance_to_the_end(world: &World, specs: &[ClusterSpec], plan: Plan) -> Outcome<usize> {
+async fn advance_to_the_end(world: &World, specs: &[ClusterSpec], plan: Plan) -> TestResult<usize> {
     let (mut stored, began) = (serde_json::to_string(&Checkpoint::from(plan))?, Instant::now());
     // While the clock is held no work can end, so a first call that waited for any would time out.
     world.freeze();
@@ -127,7 +126,7 @@ async fn advance_to_the_end(world: &World, specs: &[ClusterSpec], plan: Plan) ->
         match advance {
             Advance::Done(_) => return Ok(calls),
             Advance::Failed(failure) => return Err(failure.into()),
-            Advance::Pending { checkpoint, after } => {
+            Advance::Pending { checkpoint, after, .. } => {
                 stored = serde_json::to_string(&checkpoint)?;
                 tokio::time::sleep(after).await;
             }
@@ -137,11 +136,11 @@ async fn advance_to_the_end(world: &World, specs: &[ClusterSpec], plan: Plan) ->
     unreachable!("the loop has no end")
 }
 
-async fn advance_takes_a_fleet_through_its_life_from_a_fresh_process_each_time(world: &World) -> Outcome {
+async fn advance_takes_a_fleet_through_its_life_from_a_fresh_process_each_time(world: &World) -> TestResult {
     let mut specs = [world.full_spec("prod"), world.spec("staging")];
     assert!(advance_to_the_end(world, &specs, world.fleet(&specs).plan().await?).await? > 1);
     specs.iter().for_each(|spec| assert_made_once(world, spec));
-    assert_eq!(world.sent(Action::CreateCluster), 2);
+    assert_eq!(world.sent(CallKind::CreateCluster), 2);
 
     specs[0] = resized(&specs[0], 3);
     specs[1].version = world.versions()[1].clone();
@@ -155,7 +154,7 @@ async fn advance_takes_a_fleet_through_its_life_from_a_fresh_process_each_time(w
 }
 
 /// Carries a create out, drops its reply, and leaves the new object out of the next two reads.
-fn lose_reply(world: &World, create: Action) {
+fn lose_reply(world: &World, create: CallKind) {
     let mut created = false;
     let follows = move |call: &Call| {
         created |= call.action == create;
@@ -167,47 +166,47 @@ fn lose_reply(world: &World, create: Action) {
     world.sim().inject(FaultRule::on(create, Fault::DropAfter));
 }
 
-async fn a_cluster_whose_create_reply_is_lost_is_looked_for(world: &World) -> Outcome {
+async fn a_cluster_whose_create_reply_is_lost_is_looked_for(world: &World) -> TestResult {
     let spec = world.spec("prod");
-    lose_reply(world, Action::CreateCluster);
+    lose_reply(world, CallKind::CreateCluster);
 
     world.converge(&world.fleet([&spec])).await?;
 
     assert_made_once(world, &spec);
-    assert_eq!(world.sent(Action::CreateCluster), 1);
+    assert_eq!(world.sent(CallKind::CreateCluster), 1);
     Ok(())
 }
 
-async fn a_pool_whose_create_reply_is_lost_is_looked_for(world: &World) -> Outcome {
+async fn a_pool_whose_create_reply_is_lost_is_looked_for(world: &World) -> TestResult {
     world.given(&world.spec("prod")).await?;
     let spec = world.spec("prod").node_pool(world.pool("batch"));
-    lose_reply(world, Action::CreatePool);
+    lose_reply(world, CallKind::CreatePool);
 
     world.converge(&world.fleet([&spec])).await?;
 
     assert_made_once(world, &spec);
-    assert_eq!(world.sent(Action::CreatePool), 1);
+    assert_eq!(world.sent(CallKind::CreatePool), 1);
     Ok(())
 }
 
-async fn a_create_that_never_arrived_is_sent_again(world: &World) -> Outcome {
+async fn a_create_that_never_arrived_is_sent_again(world: &World) -> TestResult {
     let spec = world.spec("prod");
-    world.sim().inject(FaultRule::on(Action::CreateCluster, Fault::DropBefore));
+    world.sim().inject(FaultRule::on(CallKind::CreateCluster, Fault::DropBefore));
 
     world.converge(&world.fleet([&spec])).await?;
 
     assert_made_once(world, &spec);
     let log = world.sim().log();
     let mut after_loss = log.iter().skip_while(|entry| entry.fault.is_none()).skip(1);
-    let between = after_loss.by_ref().take_while(|entry| entry.call.action != Action::CreateCluster);
+    let between = after_loss.by_ref().take_while(|entry| entry.call.action != CallKind::CreateCluster);
     assert!(
-        between.filter(|entry| entry.call.action == Action::ListClusters).count() > 1,
+        between.filter(|entry| entry.call.action == CallKind::ListClusters).count() > 1,
         "it was sent blindly"
     );
     Ok(())
 }
 
-async fn the_second_of_two_applies_finds_the_work_done(world: &World) -> Outcome {
+async fn the_second_of_two_applies_finds_the_work_done(world: &World) -> TestResult {
     for spec in [world.full_spec("prod"), resized(&world.full_spec("prod"), 3)] {
         let late = world.fleet([&spec]);
         let plan = late.plan().await?;
@@ -221,7 +220,7 @@ async fn the_second_of_two_applies_finds_the_work_done(world: &World) -> Outcome
     Ok(())
 }
 
-async fn the_second_of_two_applies_stops_if_it_is_out_of_date(world: &World) -> Outcome {
+async fn the_second_of_two_applies_stops_if_it_is_out_of_date(world: &World) -> TestResult {
     let spec = world.spec("prod");
     for (theirs, ours) in [(2, 3), (4, 5)] {
         let late = world.fleet([&resized(&spec, ours)]);
@@ -236,7 +235,7 @@ async fn the_second_of_two_applies_stops_if_it_is_out_of_date(world: &World) -> 
     Ok(())
 }
 
-async fn a_saved_plan_refuses_a_stale_step_and_keeps_its_version(world: &World) -> Outcome {
+async fn a_saved_plan_refuses_a_stale_step_and_keeps_its_version(world: &World) -> TestResult {
     let cluster = world.given(&resized(&world.spec("prod"), 3)).await?;
     let mut specs = [resized(&world.spec("prod"), 5), world.spec("new")];
     specs[1].version = minor_of(&world.versions()[2])?;

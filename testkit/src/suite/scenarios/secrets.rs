@@ -7,9 +7,9 @@ use tracing::instrument::WithSubscriber;
 use tracing::{Dispatch, Level};
 
 use super::{assert_mentions, failure, resized};
-use crate::sim::{Action, Fault, FaultRule, Refusal};
+use crate::sim::{CallKind, Fault, FaultRule, Refusal};
 use crate::suite::case::{Case, case};
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 /// A shorter value could turn up in the output by chance.
 const SHORTEST_SECRET: usize = 12;
@@ -18,7 +18,7 @@ pub(super) fn cases() -> Vec<Case> {
     vec![case!(no_secret_reaches_a_log_an_error_or_a_saved_plan)]
 }
 
-async fn no_secret_reaches_a_log_an_error_or_a_saved_plan(world: &World) -> Outcome {
+async fn no_secret_reaches_a_log_an_error_or_a_saved_plan(world: &World) -> TestResult {
     let file = Arc::new(tempfile::tempfile()?);
     let subscriber =
         tracing_subscriber::fmt().with_max_level(Level::TRACE).with_writer(file.clone()).finish();
@@ -42,13 +42,13 @@ async fn no_secret_reaches_a_log_an_error_or_a_saved_plan(world: &World) -> Outc
 }
 
 /// Lives through faults of each kind, and gives everything that a program could print or store.
-async fn troubled_life(world: &World) -> Outcome<String> {
+async fn troubled_life(world: &World) -> TestResult<String> {
     let (sim, spec, mut output) = (world.sim(), world.full_spec("prod"), String::new());
     for fault in [Fault::DropBefore, Fault::Refuse(Refusal::Unavailable), Fault::HtmlPage(502)] {
-        sim.inject(FaultRule::on(Action::Login, fault));
-        sim.inject(FaultRule::on(Action::ListClusters, fault));
+        sim.inject(FaultRule::on(CallKind::Login, fault));
+        sim.inject(FaultRule::on(CallKind::ListClusters, fault));
     }
-    sim.inject(FaultRule::on(Action::CreateCluster, Fault::DropAfter));
+    sim.inject(FaultRule::on(CallKind::CreateCluster, Fault::DropAfter));
     let (events, seen) = std::sync::mpsc::channel();
     let fleet = world.fleet([&spec]).on_event(move |event| drop(events.send(serde_json::to_string(event))));
     let plan = fleet.plan().await?;
@@ -63,7 +63,7 @@ async fn troubled_life(world: &World) -> Outcome<String> {
 
     for fault in [Fault::DropBefore, Fault::Refuse(Refusal::Forbidden), Fault::Refuse(Refusal::Invalid)] {
         sim.clear_faults();
-        sim.inject(FaultRule::when(|call| call.action != Action::Login, fault).always());
+        sim.inject(FaultRule::when(|call| call.action != CallKind::Login, fault).always());
         let error = failure(world.apply(&world.fleet([&resized(&spec, 3)])).await);
         assert_mentions(&error, &[error.operation().ok_or("it names no operation")?]);
         assert_mentions(&error, error.request_id().as_slice());

@@ -2,14 +2,12 @@
 
 use std::time::Duration;
 
-use anykube_core::{
-    Advance, Condition, DeleteCluster, ErrorKind, EventKind, Feature, Interrupt, Outcome as Ended,
-};
+use anykube_core::{Advance, Condition, DeleteCluster, ErrorKind, EventKind, Feature, Interrupt, Outcome};
 
 use super::{assert_mentions, failure, resized};
-use crate::sim::{Action, Fault, FaultRule, Meddling, Refusal};
+use crate::sim::{CallKind, Fault, FaultRule, Meddling, Refusal};
 use crate::suite::case::{Case, case};
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 pub(super) fn cases() -> Vec<Case> {
     vec![
@@ -19,17 +17,16 @@ pub(super) fn cases() -> Vec<Case> {
         case!(waiting_for_one_pool_does_not_excuse_a_stale_plan_for_another)
             .with(Feature::ConcurrentPoolChanges),
         case!(a_successor_stays_if_the_old_pool_has_no_node_to_go_back_to)
-            .when(|harness| harness.replacements.is_some())
+            .with_replacements()
             .with(Feature::ScaleToZero),
-        case!(destroy_stops_at_an_associated_resource_that_nobody_reviewed)
-            .when(|harness| harness.associated.is_some()),
+        case!(destroy_stops_at_an_associated_resource_that_nobody_reviewed).with_associated_resources(),
         case!(a_forced_destroy_reaches_a_cluster_that_is_stuck_in_deletion).with(Feature::ForceDelete),
         case!(a_throttled_write_does_not_leave_after_an_interrupt),
         case!(a_late_advance_still_finishes),
     ]
 }
 
-async fn a_copy_that_kept_the_id_cannot_destroy_the_original_elsewhere(world: &World) -> Outcome {
+async fn a_copy_that_kept_the_id_cannot_destroy_the_original_elsewhere(world: &World) -> TestResult {
     let original = world.given(&world.spec("prod")).await?;
     let locations = world.provider().catalog().locations().await.unwrap_or_default();
     let mut copy = world.spec("prod").id(original.id.as_str());
@@ -44,7 +41,7 @@ async fn a_copy_that_kept_the_id_cannot_destroy_the_original_elsewhere(world: &W
     Ok(())
 }
 
-async fn destroy_never_goes_by_a_former_name(world: &World) -> Outcome {
+async fn destroy_never_goes_by_a_former_name(world: &World) -> TestResult {
     world.given(&world.spec("prod")).await?;
     let fleet = world.fleet([&world.spec("production").former_name("prod")]);
 
@@ -55,12 +52,12 @@ async fn destroy_never_goes_by_a_former_name(world: &World) -> Outcome {
     Ok(())
 }
 
-async fn a_cluster_that_vanishes_while_it_is_waited_for_is_no_success(world: &World) -> Outcome {
+async fn a_cluster_that_vanishes_while_it_is_waited_for_is_no_success(world: &World) -> TestResult {
     // With all of the spec in the create call, waiting is all that is left to do.
     let spec = world.provider().rules().first_call(&world.spec("prod"));
     world.freeze();
     let world =
-        world.kill(&world.fleet([&spec]), FaultRule::on(Action::CreateCluster, Fault::CutAfter)).await?;
+        world.kill(&world.fleet([&spec]), FaultRule::on(CallKind::CreateCluster, Fault::CutAfter)).await?;
     world.show_work_in_flight();
     let fleet = world.fleet([&spec]);
     let plan = fleet.plan().await?;
@@ -73,11 +70,12 @@ async fn a_cluster_that_vanishes_while_it_is_waited_for_is_no_success(world: &Wo
     Ok(())
 }
 
-async fn waiting_for_one_pool_does_not_excuse_a_stale_plan_for_another(world: &World) -> Outcome {
+async fn waiting_for_one_pool_does_not_excuse_a_stale_plan_for_another(world: &World) -> TestResult {
     let cluster = world.given(&world.spec("prod")).await?;
     let spec = world.spec("prod").node_pool(world.pool("batch"));
     world.freeze();
-    let world = world.kill(&world.fleet([&spec]), FaultRule::on(Action::CreatePool, Fault::CutAfter)).await?;
+    let world =
+        world.kill(&world.fleet([&spec]), FaultRule::on(CallKind::CreatePool, Fault::CutAfter)).await?;
     world.show_work_in_flight();
     let fleet = world.fleet([&resized(&spec, 3)]);
     let plan = fleet.plan().await?;
@@ -90,12 +88,12 @@ async fn waiting_for_one_pool_does_not_excuse_a_stale_plan_for_another(world: &W
     Ok(())
 }
 
-async fn a_successor_stays_if_the_old_pool_has_no_node_to_go_back_to(world: &World) -> Outcome {
+async fn a_successor_stays_if_the_old_pool_has_no_node_to_go_back_to(world: &World) -> TestResult {
     let (old, mut new) = (world.spec("prod"), world.spec("prod"));
     new.node_pools = world.replaced_pool("main", 0).into_iter().collect();
     let cluster = world.given(&old).await?;
     let replacing = world.fleet([&new]).allow_replace(true);
-    let world = world.kill(&replacing, FaultRule::on(Action::CreatePool, Fault::CutAfter)).await?;
+    let world = world.kill(&replacing, FaultRule::on(CallKind::CreatePool, Fault::CutAfter)).await?;
     world.freeze();
     world.set_count(&cluster, &cluster.pools[0].id, 0)?;
     world.clear_log();
@@ -107,13 +105,13 @@ async fn a_successor_stays_if_the_old_pool_has_no_node_to_go_back_to(world: &Wor
     Ok(())
 }
 
-async fn destroy_stops_at_an_associated_resource_that_nobody_reviewed(world: &World) -> Outcome {
+async fn destroy_stops_at_an_associated_resource_that_nobody_reviewed(world: &World) -> TestResult {
     let spec = world.spec("prod");
     let cluster = world.given(&spec).await?;
     let fleet = world.fleet([&spec]);
     let plan = fleet.plan_destroy(&DeleteCluster::default().delete_associated(true)).await?;
 
-    let (attach, _) = world.harness.associated.ok_or("the harness attaches nothing")?;
+    let (attach, _) = world.harness.associated.as_ref().ok_or("the harness attaches nothing")?;
     attach(world.sim(), &cluster.id);
 
     assert_eq!(failure(fleet.apply(plan).await).kind(), ErrorKind::OutOfDate);
@@ -121,7 +119,7 @@ async fn destroy_stops_at_an_associated_resource_that_nobody_reviewed(world: &Wo
     Ok(())
 }
 
-async fn a_forced_destroy_reaches_a_cluster_that_is_stuck_in_deletion(world: &World) -> Outcome {
+async fn a_forced_destroy_reaches_a_cluster_that_is_stuck_in_deletion(world: &World) -> TestResult {
     let spec = world.spec("prod");
     let cluster = world.given(&spec).await?;
     world.freeze();
@@ -132,17 +130,17 @@ async fn a_forced_destroy_reaches_a_cluster_that_is_stuck_in_deletion(world: &Wo
     let started = fleet.advance(fleet.plan_destroy(&DeleteCluster::default().force(true)).await?).await;
 
     assert!(!matches!(started, Advance::Failed(_)), "{started:?}");
-    assert_eq!(world.sent(Action::DeleteCluster), 1);
+    assert_eq!(world.sent(CallKind::DeleteCluster), 1);
     let stranger = world.with_owner("someone-else").fleet([&spec]);
     assert!(!stranger.plan_destroy(&DeleteCluster::default().force(true)).await?.has_writes());
     Ok(())
 }
 
-async fn a_throttled_write_does_not_leave_after_an_interrupt(world: &World) -> Outcome {
+async fn a_throttled_write_does_not_leave_after_an_interrupt(world: &World) -> TestResult {
     let spec = world.spec("prod");
     world.given(&spec).await?;
     let limit = Fault::Refuse(Refusal::Throttled(Duration::from_secs(600)));
-    world.sim().inject(FaultRule::on(Action::DeleteCluster, limit).always());
+    world.sim().inject(FaultRule::on(CallKind::DeleteCluster, limit).always());
     let (interrupt, pressed) = (Interrupt::new(), std::sync::Arc::new(std::sync::OnceLock::new()));
     let (signal, sim, requests) = (interrupt.clone(), world.sim().clone(), pressed.clone());
     let fleet = world.fleet([&spec]).interrupt(&interrupt).on_event(move |event| {
@@ -155,12 +153,12 @@ async fn a_throttled_write_does_not_leave_after_an_interrupt(world: &World) -> O
     let stopped = failure(fleet.apply(fleet.plan_destroy(&DeleteCluster::default()).await?).await);
 
     assert_eq!(stopped.kind(), ErrorKind::Interrupted);
-    assert!(stopped.report().steps().all(|step| step.outcome == Ended::NotTried));
+    assert!(stopped.report().steps().all(|step| step.outcome == Outcome::NotTried));
     assert_eq!(pressed.get(), Some(&world.sim().request_count()));
     Ok(())
 }
 
-async fn a_late_advance_still_finishes(world: &World) -> Outcome {
+async fn a_late_advance_still_finishes(world: &World) -> TestResult {
     let mut spec = world.spec("prod");
     world.given(&spec).await?;
     spec.version = world.versions()[1].clone();
@@ -181,7 +179,7 @@ async fn a_late_advance_still_finishes(world: &World) -> Outcome {
         match fleet.advance(checkpoint).await {
             Advance::Done(_) => break,
             Advance::Failed(failure) => return Err(failure.into()),
-            Advance::Pending { checkpoint: next, after } => {
+            Advance::Pending { checkpoint: next, after, .. } => {
                 tokio::time::sleep(after).await;
                 checkpoint = next;
             }

@@ -1,9 +1,9 @@
-use anykube_core::{Action as Step, Condition, Feature};
+use anykube_core::{Action, Condition, Feature};
 
 use super::{assert_mentions, later_patch, minor_of, resized, steps, verdict};
-use crate::sim::{Action, Fault, FaultRule, Meddling, Stage};
+use crate::sim::{CallKind, Fault, FaultRule, Meddling, Stage};
 use crate::suite::case::{Case, case};
-use crate::suite::{Outcome, World};
+use crate::suite::{TestResult, World};
 
 pub(super) fn cases() -> Vec<Case> {
     vec![
@@ -17,7 +17,7 @@ pub(super) fn cases() -> Vec<Case> {
 }
 
 #[track_caller]
-fn assert_upgraded(world: &World, index: usize) -> Outcome {
+fn assert_upgraded(world: &World, index: usize) -> TestResult {
     let cluster = world.view("prod");
     assert!(world.versions()[index].matches(&cluster.version.parse()?), "it runs {}", cluster.version);
     assert_eq!(cluster.stage, Stage::Ready);
@@ -27,14 +27,14 @@ fn assert_upgraded(world: &World, index: usize) -> Outcome {
     Ok(())
 }
 
-async fn a_distant_version_is_reached_hop_by_hop(world: &World) -> Outcome {
+async fn a_distant_version_is_reached_hop_by_hop(world: &World) -> TestResult {
     let mut spec = world.spec("prod");
     world.given(&spec).await?;
     spec.version = world.versions()[2].clone();
     let plan = world.fleet([&spec]).plan().await?;
-    let hops = steps(&plan).into_iter().filter(|step| matches!(step, Step::UpgradeCluster { .. })).count();
+    let hops = steps(&plan).into_iter().filter(|step| matches!(step, Action::UpgradeCluster { .. })).count();
     let more_later =
-        steps(&plan).iter().any(|step| matches!(step, Step::UpgradeCluster { more_hops: true, .. }));
+        steps(&plan).iter().any(|step| matches!(step, Action::UpgradeCluster { more_hops: true, .. }));
     assert!(hops >= 2 || more_later, "{plan}");
 
     world.converge(&world.fleet([&spec])).await?;
@@ -47,7 +47,7 @@ async fn a_distant_version_is_reached_hop_by_hop(world: &World) -> Outcome {
     assert_upgraded(world, 2)
 }
 
-async fn an_upgrade_resumes_between_hops(world: &World) -> Outcome {
+async fn an_upgrade_resumes_between_hops(world: &World) -> TestResult {
     let mut spec = world.spec("prod");
     world.given(&spec).await?;
     spec.version = world.versions()[2].clone();
@@ -66,12 +66,12 @@ async fn an_upgrade_resumes_between_hops(world: &World) -> Outcome {
     assert_upgraded(world, 2)
 }
 
-async fn pools_follow_the_control_plane_even_after_a_kill(world: &World) -> Outcome {
+async fn pools_follow_the_control_plane_even_after_a_kill(world: &World) -> TestResult {
     let mut spec = world.spec("prod").node_pool(world.pool("batch"));
     world.given(&spec).await?;
     spec.version = world.versions()[1].clone();
     let world =
-        &world.kill(&world.fleet([&spec]), FaultRule::on(Action::UpgradePool, Fault::CutBefore)).await?;
+        &world.kill(&world.fleet([&spec]), FaultRule::on(CallKind::UpgradePool, Fault::CutBefore)).await?;
     let cluster = world.writes().pop().and_then(|write| write.before).ok_or("no write")?.clusters.remove(0);
     assert!(cluster.stage == Stage::Ready && spec.version.matches(&cluster.version.parse()?), "{cluster:?}");
 
@@ -82,12 +82,12 @@ async fn pools_follow_the_control_plane_even_after_a_kill(world: &World) -> Outc
         assert_mentions(&plan.clusters[0].warnings.join("\n"), &["main", "batch"]);
         return Ok(());
     }
-    assert!(matches!(steps(&plan)[..], [Step::UpgradePool { .. }, Step::UpgradePool { .. }]), "{plan}");
+    assert!(matches!(steps(&plan)[..], [Action::UpgradePool { .. }, Action::UpgradePool { .. }]), "{plan}");
     world.converge(&world.fleet([&spec])).await?;
     assert_upgraded(world, 1)
 }
 
-async fn a_cluster_that_upgraded_itself_is_ahead_and_left_alone(world: &World) -> Outcome {
+async fn a_cluster_that_upgraded_itself_is_ahead_and_left_alone(world: &World) -> TestResult {
     let mut spec = world.spec("prod");
     let cluster = world.given(&spec).await?;
     let patched = later_patch(&cluster.version)?;
@@ -105,7 +105,7 @@ async fn a_cluster_that_upgraded_itself_is_ahead_and_left_alone(world: &World) -
     Ok(())
 }
 
-async fn an_unreachable_version_is_refused_with_the_way_forward(world: &World) -> Outcome {
+async fn an_unreachable_version_is_refused_with_the_way_forward(world: &World) -> TestResult {
     world.given(&world.spec("prod")).await?;
     let mut spec = resized(&world.spec("prod"), 3);
     spec.version = "1.99".parse()?;
@@ -119,7 +119,7 @@ async fn an_unreachable_version_is_refused_with_the_way_forward(world: &World) -
     Ok(())
 }
 
-async fn a_version_that_is_no_longer_offered_is_no_error_while_left_alone(world: &World) -> Outcome {
+async fn a_version_that_is_no_longer_offered_is_no_error_while_left_alone(world: &World) -> TestResult {
     let cluster = world.given(&world.spec("prod")).await?;
     let withdrawn = later_patch(&cluster.version)?;
     world.sim().meddle(&Meddling::SetVersion { cluster: cluster.id, version: withdrawn.clone() })?;

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::sim::tanzu::ClusterClass;
-use crate::sim::{Action, Exchange, Meddling};
+use crate::sim::{CallKind, Exchange, Meddling};
 
 /// The example pair of RFC 7636.
 const VERIFIER: &str = "dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk";
@@ -140,7 +140,7 @@ fn a_write_is_classified_with_its_cluster_and_pool() {
     let call = sim.classify(&Request::new("PUT", &format!("{CLUSTERS}/demo/nodepools/web")));
     assert_eq!(
         (call.action, call.cluster.as_deref(), call.pool.as_deref()),
-        (Action::UpdatePool, Some(ID), Some("web"))
+        (CallKind::UpdatePool, Some(ID), Some("web"))
     );
     let mut install = Request::new("POST", "/v1alpha1/clusters/demo/namespaces/apps/tanzupackage/installs");
     install.body = json!({"install": {"fullName": full_name(&[])}}).to_string().into();

@@ -2,7 +2,7 @@ use std::fmt;
 use std::panic::Location;
 
 /// The result of a test. `?` turns any error into a [`Failure`].
-pub type Outcome<T = ()> = Result<T, Failure>;
+pub type TestResult<T = ()> = Result<T, Failure>;
 
 /// Why a test failed, with the line at which it did.
 pub struct Failure(pub(super) String);
@@ -21,22 +21,22 @@ impl fmt::Debug for Failure {
 }
 
 /// What a test may return: nothing, or a `Result`.
-pub trait IntoOutcome {
+pub trait IntoTestResult {
     /// The test's outcome.
     ///
     /// # Errors
     /// If the test failed.
-    fn into_outcome(self) -> Outcome;
+    fn into_test_result(self) -> TestResult;
 }
 
-impl IntoOutcome for () {
-    fn into_outcome(self) -> Outcome {
+impl IntoTestResult for () {
+    fn into_test_result(self) -> TestResult {
         Ok(())
     }
 }
 
-impl<E: fmt::Debug> IntoOutcome for Result<(), E> {
-    fn into_outcome(self) -> Outcome {
+impl<E: fmt::Debug> IntoTestResult for Result<(), E> {
+    fn into_test_result(self) -> TestResult {
         self.map_err(|error| Failure(format!("{error:?}")))
     }
 }
