@@ -38,9 +38,7 @@ pub(crate) async fn node(session: &Session<'_>, command: &NodeCommand) -> Result
     let change =
         Change { session, call: &args.call, cluster: &cluster, what: format!("{verb} node {}", node.name) };
     change
-        .make(
-            provider.carry_out(&|| provider.node_pools().remove_node(&reference, &pool, &node.id, &request)),
-        )
+        .make(provider.carry_out(|| provider.node_pools().remove_node(&reference, &pool, &node.id, &request)))
         .await
 }
 
@@ -74,7 +72,7 @@ async fn switch(session: &Session<'_>, call: &Call, on: bool) -> Result<Status> 
     }
     let (clusters, reference) = (provider.clusters(), cluster.reference());
     change
-        .make(provider.carry_out(&|| if on { clusters.start(&reference) } else { clusters.stop(&reference) }))
+        .make(provider.carry_out(|| if on { clusters.start(&reference) } else { clusters.stop(&reference) }))
         .await
 }
 

@@ -37,7 +37,7 @@ fn text(Description { cluster, messages }: &Description) -> String {
         ("State", cluster.state.to_string()),
         ("Owner", cluster.owner.as_deref().unwrap_or("nobody").into()),
         ("Protected", known(cluster.protected.then_some("yes"))),
-        ("Read-only", known(cluster.read_only.as_ref())),
+        ("Read-only", known(cluster.read_only_reason.as_ref())),
         ("Endpoint", known(cluster.endpoint.as_ref())),
         ("Created", known(cluster.created.map(|time| time.strftime("%F %T UTC")))),
     ];

@@ -3,7 +3,7 @@
 use std::net::TcpListener;
 use std::time::Duration;
 
-use anykube_testkit::sim::{Action, Fault, FaultRule, Meddling, Refusal};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule, Meddling, Refusal};
 
 use crate::world::{Run, World, on_each_cloud, snapshot};
 
@@ -74,7 +74,7 @@ fn a_cloud_without_credentials_does_not_stop_the_others() {
 fn a_rate_limit_wait_shows_without_being_asked_for() {
     let world = World::new("digitalocean");
     let throttled = Fault::Refuse(Refusal::Throttled(Duration::from_secs(3)));
-    world.sim.inject(FaultRule::on(Action::ListClusters, throttled));
+    world.sim.inject(FaultRule::on(CallKind::ListClusters, throttled));
     world.ok("get clusters -P").warns("for the rate limit of digitalocean").warns("ANYKUBE_TIME_SCALE=0.002");
 }
 

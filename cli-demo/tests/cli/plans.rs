@@ -1,7 +1,7 @@
 //! How plans and reports read.
 
 use anykube_testkit::sim::digitalocean::{AssociatedKind, DigitalOceanSim};
-use anykube_testkit::sim::{Action, Fault, FaultRule, Meddling, Refusal, SeedCluster, SeedPool};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule, Meddling, Refusal, SeedCluster, SeedPool};
 
 use crate::world::{Run, World, snapshot};
 
@@ -80,7 +80,7 @@ fn one_failure_leaves_a_report_of_all_steps() {
         "m.yaml",
         &world.read("m.yaml").replace("count: 2", "count: 3").replace("\"1.33\"", "\"1.34\""),
     );
-    world.sim.inject(FaultRule::on(Action::UpdatePool, Fault::Refuse(Refusal::Invalid)));
+    world.sim.inject(FaultRule::on(CallKind::UpdatePool, Fault::Refuse(Refusal::Invalid)));
     let run = world.run("apply -f m.yaml --yes --parallel 1").ends(1).narrow();
     snapshot!("report", run.warns("rejected by the simulator").warns("c02-digitalocean: failed").out);
 }

@@ -27,8 +27,7 @@ impl Catalog for Client {
 
     async fn upgrades(&self, cluster: &Cluster, from: &Version) -> Result<Option<Vec<Version>>> {
         let mut versions = self.versions(&cluster.scope).await?;
-        versions
-            .retain(|to| to > from && to.major() == from.major() && to.minor().abs_diff(from.minor()) <= 1);
+        versions.retain(|to| from.is_one_hop_to(to));
         Ok(Some(versions))
     }
 

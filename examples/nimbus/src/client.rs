@@ -1,7 +1,9 @@
 //! Credentials, requests and errors. The transport does the retrying and pacing.
 
-use anykube_core::provider::{Cloud, Memo, async_trait};
-use anykube_core::{Account, Connection, Error, ErrorKind, ExposeSecret, Result, SecretString, Timing};
+use anykube_core::provider::{Memo, async_trait};
+use anykube_core::{
+    Account, Cloud, Connection, Error, ErrorKind, ExposeSecret, Result, SecretString, Timing,
+};
 use anykube_http::{Endpoint, Method, Network, Protocol, Request, Response, Transport};
 use serde::de::DeserializeOwned;
 

@@ -1,10 +1,9 @@
 //! Calls on clusters. Each makes at most one write, and returns without waiting.
 
-use anykube_core::provider::{Cloud, async_trait, if_present, marks};
+use anykube_core::provider::{async_trait, if_present, marks};
 use anykube_core::{
-    Catalog, Cluster, ClusterLifecycle, ClusterRef, ClusterUpdate, CreateCluster, CreateNodePool,
-    DeleteCluster, Error, Kubeconfig, KubeconfigRequest, NoOptions, Operation, OperationKind, Result, Scope,
-    Version,
+    Catalog, Cloud, Cluster, ClusterLifecycle, ClusterRef, ClusterUpdate, CreateCluster, CreateNodePool,
+    DeleteCluster, Error, Kubeconfig, KubeconfigRequest, Operation, OperationKind, Result, Scope, Version,
 };
 use anykube_http::{Method, Page, PageRequest, read_pages};
 use serde_json::json;
@@ -61,7 +60,6 @@ impl ClusterLifecycle for Client {
     async fn update(&self, cluster: &ClusterRef, update: &ClusterUpdate) -> Result<Operation> {
         let seen = self.cluster(cluster).await?;
         update.check(Nimbus::RULES, &seen)?;
-        update.options.get::<NoOptions>()?;
 
         // Nimbus replaces the tags as a whole, so the marks have to be sent again.
         let mut tags = update.tags.clone().unwrap_or(seen.tags);

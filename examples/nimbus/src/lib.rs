@@ -26,10 +26,10 @@ mod pools;
 mod rules;
 mod wire;
 
-use anykube_core::provider::{Cloud, Rules, async_trait};
+use anykube_core::provider::{Rules, async_trait};
 use anykube_core::{
-    Account, Catalog, ClusterLifecycle, Connection, NoOptions, NodePoolLifecycle, Operation, Progress,
-    Provider, Result, Timing,
+    Account, Catalog, Cloud, ClusterLifecycle, Connection, NodePoolLifecycle, Operation, Progress, Provider,
+    Result, Timing,
 };
 
 use client::Client;
@@ -45,10 +45,6 @@ impl Cloud for Nimbus {
     const NAME: &'static str = "nimbus";
     const SAMPLE: &'static str = include_str!("../sample.yaml");
     const RULES: &'static dyn Rules = &rules::NimbusRules;
-
-    type ClusterOptions = NoOptions;
-    type PoolOptions = PoolOptions;
-    type AddonOptions = NoOptions;
 
     fn connect(connection: &Connection) -> Result<Self> {
         Ok(Self { client: Client::connect(connection)? })

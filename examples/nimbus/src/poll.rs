@@ -1,8 +1,9 @@
 //! Decides from one read whether work is done. Core does the sleeping.
 
-use anykube_core::provider::{Cloud, if_present};
+use anykube_core::provider::if_present;
 use anykube_core::{
-    Error, ErrorKind, NodePoolUpdate, Operation, OperationKind, Phase, Progress, Result, State, Version,
+    Cloud, Error, ErrorKind, NodePoolUpdate, Operation, OperationKind, Phase, Progress, Result, State,
+    Version,
 };
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +19,9 @@ pub(crate) struct Evidence {
 }
 
 pub(crate) async fn look(client: &Client, operation: &Operation) -> Result<Progress> {
+    if let Some(known) = operation.known_progress(Nimbus::NAME) {
+        return known;
+    }
     let evidence: Evidence = operation.payload()?;
     let Some(cluster) = if_present(client.cluster(&operation.cluster).await)? else {
         return Ok(gone(operation));

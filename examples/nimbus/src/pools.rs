@@ -1,9 +1,9 @@
 //! Calls on pools. Core replaces a pool with these same calls: create, scale, delete and rename.
 
-use anykube_core::provider::{Cloud, async_trait, if_present, marks};
+use anykube_core::provider::{async_trait, if_present, marks};
 use anykube_core::{
-    ClusterRef, CreateNodePool, Error, NodePool, NodePoolLifecycle, NodePoolUpdate, Operation, OperationKind,
-    PoolId, Result, Scaling,
+    Cloud, ClusterRef, CreateNodePool, Error, NodePool, NodePoolLifecycle, NodePoolUpdate, Operation,
+    OperationKind, PoolId, Result, Scaling,
 };
 use anykube_http::Method;
 use serde_json::{Value, json};
@@ -38,7 +38,6 @@ impl NodePoolLifecycle for Client {
         let seen = parent.pools().iter().find(|seen| seen.id == *pool);
         let seen = seen.ok_or_else(|| Error::not_found(format!("cluster {cluster} has no pool {pool}")))?;
         update.check(Nimbus::RULES, &parent, seen)?;
-        update.options.get::<PoolOptions>()?;
 
         let mut tags = update.tags.as_ref().unwrap_or(&seen.tags).clone();
         tags.extend(marks::of_pool(update.marks.as_ref().unwrap_or(&seen.marks)));

@@ -1,16 +1,17 @@
 //! What can be judged without the cloud.
 
-use std::sync::LazyLock;
-
-use anykube_core::provider::{Change, Effect, Rules};
-use anykube_core::{Capabilities, ClusterSpec, Fault, Feature, Impact, NoOptions, Pools, Scope};
+use anykube_core::provider::{Change, Effect, OptionTypes, Rules};
+use anykube_core::{Capabilities, ClusterSpec, Fault, Feature, Impact, Pools, Scope};
 
 use crate::PoolOptions;
 
 const SMALLEST_DISK_GB: u32 = 20;
 
-static CAPABILITIES: LazyLock<Capabilities> = LazyLock::new(|| {
-    let features = [
+static CAPABILITIES: Capabilities = Capabilities::new(
+    Pools::AtLeastOne,
+    // `Destructive` is all that core needs in order to replace a pool whose machine type has changed.
+    Impact::Destructive,
+    &[
         Feature::RenameCluster,
         Feature::ClusterTags,
         Feature::MarkExisting,
@@ -20,10 +21,8 @@ static CAPABILITIES: LazyLock<Capabilities> = LazyLock::new(|| {
         Feature::Autoscaling,
         Feature::ScaleToZero,
         Feature::PoolTags,
-    ];
-    // `Destructive` is all that core needs in order to replace a pool whose machine type has changed.
-    Capabilities::new(Pools::AtLeastOne, Impact::Destructive, features)
-});
+    ],
+);
 
 pub(crate) struct NimbusRules;
 
@@ -32,20 +31,18 @@ impl Rules for NimbusRules {
         &CAPABILITIES
     }
 
+    fn option_types(&self) -> OptionTypes {
+        OptionTypes::default().pool::<PoolOptions>()
+    }
+
     fn check(&self, want: &ClusterSpec) -> Vec<Fault> {
         let mut faults = Vec::new();
-        if let Err(error) = want.options.get::<NoOptions>() {
-            faults.push(Fault::new("options", error.message()));
-        }
         for (index, pool) in want.node_pools.iter().enumerate() {
-            let at = format!("nodePools[{index}].options");
-            match pool.options.get::<PoolOptions>() {
-                Err(error) => faults.push(Fault::new(at, error.message())),
-                Ok(options) if options.disk_gb.is_some_and(|size| size < SMALLEST_DISK_GB) => {
-                    let message = format!("a disk must have at least {SMALLEST_DISK_GB} GB");
-                    faults.push(Fault::new(format!("{at}.diskGb"), message));
-                }
-                Ok(_) => {}
+            // Core reports options of another type.
+            let options: PoolOptions = pool.options.get().unwrap_or_default();
+            if options.disk_gb.is_some_and(|size| size < SMALLEST_DISK_GB) {
+                let message = format!("a disk must have at least {SMALLEST_DISK_GB} GB");
+                faults.push(Fault::new(format!("nodePools[{index}].options.diskGb"), message));
             }
         }
         faults

@@ -1,7 +1,7 @@
 //! Add-ons, one to a call: a task for several can succeed with one of them failed.
 
 use anykube_core::provider::async_trait;
-use anykube_core::provider::json::{self, Fingerprint};
+use anykube_core::provider::{Fingerprint, json};
 use anykube_core::{
     Addon, AddonId, AddonLifecycle, AddonSpec, ClusterRef, Error, ErrorKind, Operation, OperationKind, Phase,
     Result,

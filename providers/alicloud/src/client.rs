@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use anykube_core::provider::{Keys, async_trait, marks};
+use anykube_core::provider::{Keys, async_trait, names};
 use anykube_core::{Account, ClusterRef, Error, Operation, OperationKind, Result, Timing};
 use anykube_http::{Endpoint, Method, Network, Protocol, Request, Response, Transport};
 use jiff::Timestamp;
@@ -40,7 +40,7 @@ pub(crate) struct Client {
 
 /// A region becomes part of a host name, so it must not be able to name another host.
 pub(crate) fn check_region(region: &str) -> Result<()> {
-    if marks::is_dns_label(region) {
+    if names::is_dns_label(region) {
         return Ok(());
     }
     Err(Error::invalid(format!("`{region}` is not a region")).with_hint("write its id, such as cn-hangzhou"))

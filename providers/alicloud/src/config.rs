@@ -69,7 +69,7 @@ fn from_variables(env: &Environment, network: &Network) -> Result<Option<Aliclou
     if let Some(token) = env.get(token) {
         credentials = credentials.security_token(token.trim());
     }
-    let mut builder = AlicloudBuilder::new(Keys::Fixed(credentials), id);
+    let mut builder = AlicloudBuilder::new(Keys::new(credentials), id);
     if let Some(url) = env.get(ENDPOINT) {
         builder = builder.endpoint(Endpoint::parse(url, ENDPOINT, network)?.to_string());
     }
@@ -122,7 +122,7 @@ fn from_file(env: &Environment, name: Option<&str>, network: &Network) -> Result
         return Err(Error::invalid(format!("{ENDPOINT} is not the endpoint of {source}"))
             .with_hint(format!("unset it to use the profile, or name no profile and {SET_KEYS}")));
     }
-    let mut builder = AlicloudBuilder::new(Keys::Fixed(profile.credentials(&source)?), source);
+    let mut builder = AlicloudBuilder::new(Keys::new(profile.credentials(&source)?), source);
     if let Some(endpoint) = own {
         builder = builder.endpoint(endpoint.to_string());
     }

@@ -87,9 +87,12 @@ pub(crate) fn cluster(Whole { known: seen, json }: &Whole<wire::Cluster>) -> Opt
         Some(ClusterKind::Serverless) => cluster.node_pools = Some(Vec::new()),
         Some(_) => {}
         None if seen.cluster_type == "ExternalKubernetes" => {
-            cluster.read_only = Some("it is a registered cluster, which runs elsewhere".into());
+            cluster.read_only_reason = Some("it is a registered cluster, which runs elsewhere".into());
         }
-        None => cluster.read_only = Some(format!("it is of the kind {} {}", seen.cluster_type, seen.profile)),
+        None => {
+            cluster.read_only_reason =
+                Some(format!("it is of the kind {} {}", seen.cluster_type, seen.profile))
+        }
     }
     cluster.options = options.into();
     Some(cluster)

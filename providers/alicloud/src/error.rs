@@ -142,7 +142,7 @@ mod tests {
     #[test]
     fn the_wait_hint_counts_milliseconds() {
         let mut response = Response::new(400, r#"{"code": "Throttling"}"#);
-        response.headers.insert("x-acs-retry-after".into(), "1500".into());
+        response = response.with_header("x-acs-retry-after", "1500");
         assert_eq!(classify("A", &response).retry_after(), Some(Duration::from_millis(1500)));
     }
 

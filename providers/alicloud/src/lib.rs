@@ -45,10 +45,10 @@ mod wire;
 
 use std::sync::Arc;
 
-use anykube_core::provider::{Cloud, Keys, Rules, async_trait};
+use anykube_core::provider::{Keys, Rules, async_trait};
 use anykube_core::{
-    Account, AddonLifecycle, Catalog, Cluster, ClusterLifecycle, ClusterSpec, Connection, CredentialSource,
-    Fault, NodePoolLifecycle, Operation, Progress, Provider, Result, Timing,
+    Account, AddonLifecycle, Catalog, Cloud, Cluster, ClusterLifecycle, ClusterSpec, Connection,
+    CredentialSource, Fault, NodePoolLifecycle, Operation, Progress, Provider, Result, Timing,
 };
 
 pub use anykube_http::Network;
@@ -76,7 +76,7 @@ pub struct Alicloud {
 impl Alicloud {
     /// Starts a provider with these keys. It reads no variable and no file.
     pub fn builder(credentials: Credentials) -> AlicloudBuilder {
-        AlicloudBuilder::new(Keys::Fixed(credentials), "an explicit key")
+        AlicloudBuilder::new(Keys::new(credentials), "an explicit key")
     }
 
     /// Starts a provider that asks `source` for its keys before each request, such as keys from STS.
@@ -98,10 +98,6 @@ impl Cloud for Alicloud {
     const NAME: &'static str = NAME;
     const SAMPLE: &'static str = include_str!("../sample.yaml");
     const RULES: &'static dyn Rules = &rules::AckRules;
-
-    type ClusterOptions = ClusterOptions;
-    type PoolOptions = PoolOptions;
-    type AddonOptions = AddonOptions;
 
     fn connect(connection: &Connection) -> Result<Self> {
         config::builder(connection)?.build()

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use anykube_core::provider::json::Fingerprint;
+use anykube_core::provider::Fingerprint;
 use anykube_core::{
     Cluster, ClusterId, ClusterUpdate, Error, ErrorKind, NodeId, NodePool, NodePoolUpdate, Operation,
     OperationKind, Phase, PoolId, Progress, Result, Scaling, Scope, State, Version,

@@ -1,9 +1,8 @@
 //! What can be judged offline.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use anykube_core::provider::{Change, Effect, Rules};
+use anykube_core::provider::{Change, Effect, OptionTypes, Rules};
 use anykube_core::{
     Capabilities, Cluster, ClusterRef, ClusterSpec, ClusterUpdate, Edit, Fault, Feature, Impact, NodePool,
     NodePoolSpec, NodePoolUpdate, OptionSet, Options, Phase, Pools, Scaling, State, Tags,
@@ -22,21 +21,42 @@ const LONGEST_CLUSTER_TAG_KEY: usize = 64;
 pub(crate) const LONGEST_TAG: usize = 128;
 const MOST_MACHINE_TYPES: usize = 10;
 
-static CAPABILITIES: LazyLock<Capabilities> = LazyLock::new(|| {
-    use Feature::*;
-    let of_clusters = [RenameCluster, ClusterTags, MarkExisting, StoredProtection, AssociatedResources];
-    let of_pools =
-        [RenamePool, SeveralMachineTypes, Autoscaling, ScaleToZero, Labels, Taints, PoolTags, PoolVersions];
-    let others =
-        [KubeconfigLifetime, PrivateKubeconfig, ListNodes, RemoveNode, Addons, AddonVersions, AddonConfig];
-    Capabilities::new(Pools::Any, Impact::InPlace, [&of_clusters[..], &of_pools, &others].concat())
-});
+static CAPABILITIES: Capabilities = Capabilities::new(
+    Pools::Any,
+    Impact::InPlace,
+    &[
+        Feature::RenameCluster,
+        Feature::ClusterTags,
+        Feature::MarkExisting,
+        Feature::StoredProtection,
+        Feature::AssociatedResources,
+        Feature::RenamePool,
+        Feature::SeveralMachineTypes,
+        Feature::Autoscaling,
+        Feature::ScaleToZero,
+        Feature::Labels,
+        Feature::Taints,
+        Feature::PoolTags,
+        Feature::PoolVersions,
+        Feature::KubeconfigLifetime,
+        Feature::PrivateKubeconfig,
+        Feature::ListNodes,
+        Feature::RemoveNode,
+        Feature::Addons,
+        Feature::AddonVersions,
+        Feature::AddonConfig,
+    ],
+);
 
 pub(crate) struct AckRules;
 
 impl Rules for AckRules {
     fn capabilities(&self) -> &Capabilities {
         &CAPABILITIES
+    }
+
+    fn option_types(&self) -> OptionTypes {
+        OptionTypes::default().cluster::<ClusterOptions>().pool::<PoolOptions>().addon::<AddonOptions>()
     }
 
     fn check(&self, want: &ClusterSpec) -> Vec<Fault> {

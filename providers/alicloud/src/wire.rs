@@ -17,7 +17,7 @@ macro_rules! lenient {
         $vis struct $name {
             $(pub $needed: $needed_type,)*
             $(
-                #[serde(default, deserialize_with = "anykube_core::provider::json::null_as_default")]
+                #[serde(default, deserialize_with = "anykube_core::provider::reply::null_as_default")]
                 $(#[$inner])*
                 pub $field: $type,
             )*

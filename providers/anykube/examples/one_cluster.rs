@@ -14,8 +14,7 @@ async fn main() -> anykube::Result<()> {
     println!("{plan}");
     let report = fleet.apply(plan).await?;
 
-    let kubeconfig =
-        cloud.clusters().kubeconfig(report.cluster("prod")?, &KubeconfigRequest::default()).await?;
-    println!("prod answers at {}", kubeconfig.server().unwrap_or_default());
+    let access = cloud.clusters().kubeconfig(report.cluster("prod")?, &KubeconfigRequest::default()).await?;
+    println!("prod answers at {}", access.server().unwrap_or_default());
     Ok(())
 }

@@ -19,16 +19,16 @@ async fn main() -> anykube::Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use anykube::provider::Cloud;
+    use anykube::Cloud;
     use anykube_testkit::sim::digitalocean::DigitalOceanSim;
-    use anykube_testkit::sim::{Action, Fault, FaultRule, Settings, Simulator};
+    use anykube_testkit::sim::{CallKind, Fault, FaultRule, Settings, Simulator};
 
     use super::*;
 
     #[tokio::test]
     async fn a_lost_reply_does_not_bill_the_customer_twice() {
         let sim = Simulator::start(DigitalOceanSim::default(), Settings::default()).unwrap();
-        sim.inject(FaultRule::on(Action::CreateCluster, Fault::DropAfter));
+        sim.inject(FaultRule::on(CallKind::CreateCluster, Fault::DropAfter));
 
         let cluster = provision(DigitalOcean::connect(&sim.connection()).unwrap(), "acme").await.unwrap();
 

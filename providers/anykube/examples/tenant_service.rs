@@ -55,16 +55,16 @@ impl Tenant {
             fleet.plan().await?.into()
         };
 
-        let advance = fleet.advance(checkpoint).await;
-        if let Advance::Pending { checkpoint, after } = advance {
-            fs::write(&file, serde_json::to_vec(&checkpoint)?)?;
-            return Ok(Some(after));
-        }
-        fs::remove_file(&file).ok();
-        match advance {
+        let end = match fleet.advance(checkpoint).await {
+            Advance::Pending { checkpoint, after, .. } => {
+                fs::write(&file, serde_json::to_vec(&checkpoint)?)?;
+                return Ok(Some(after));
+            }
+            Advance::Done(_) => Ok(None),
             Advance::Failed(failure) => Err(failure.into()),
-            _ => Ok(None),
-        }
+        };
+        fs::remove_file(&file).ok();
+        end
     }
 }
 

@@ -81,13 +81,10 @@ impl CloudStackBuilder {
                 .with_hint("give the builder the API's URL, such as https://cloud.example.com/client/api")
         })?;
         let endpoint = Endpoint::parse(&url, &format!("the endpoint for {}", self.source), &self.network)?;
-        let identity = match &self.keys {
-            Keys::Fixed(credentials) if credentials.is_blank() => {
-                return Err(Error::new(ErrorKind::Auth, "the API key and the secret key must not be empty"));
-            }
-            Keys::Fixed(credentials) => Some(credentials.api_key.expose_secret()),
-            Keys::Rotating(_) => None,
-        };
+        if self.keys.fixed().is_some_and(Credentials::is_blank) {
+            return Err(Error::new(ErrorKind::Auth, "the API key and the secret key must not be empty"));
+        }
+        let identity = self.keys.fixed().map(|credentials| credentials.api_key.expose_secret());
         let account = Account::new(NAME, &endpoint, self.source, identity);
         Ok(CloudStack(Arc::new(Client {
             transport: Transport::new(&account, self.network, self.timing)?,

@@ -191,7 +191,7 @@ fn network(env: &Environment, section: &Properties) -> Result<Network> {
     match (setting("cert"), setting("cert_key")) {
         (Some(certificate), key) => {
             let key = key.map(read).transpose()?.unwrap_or_default();
-            Ok(network.client_certificate(&read(certificate)?, &key.into()))
+            Ok(network.client_certificate(read(certificate)?, key))
         }
         (None, Some(_)) => Err(Error::invalid("there is a client key but no client certificate")
             .with_hint("set CLOUDSTACK_CERT, or the profile's `cert`")),

@@ -60,7 +60,7 @@ pub(crate) fn cluster(found: &wire::Cluster, holder: &Holder, version: Option<Ve
     cluster.endpoint = filled(&found.endpoint);
     cluster.created = timestamp(&found.created);
     cluster.owner = owner(found);
-    cluster.read_only = found.is_external().then(|| EXTERNAL.into());
+    cluster.read_only_reason = found.is_external().then(|| EXTERNAL.into());
     cluster.options = options(found, holder).into();
     cluster.node_pools = Some(vec![pool(found)]);
 
@@ -207,7 +207,7 @@ mod tests {
         let record = json!({"id": "1", "name": null, "state": "Musing", "clustertype": "ExternalManaged"});
         let found = cluster(&serde_json::from_value(record).unwrap(), &Holder::Caller, None);
         assert_eq!(found.state, State::new(Phase::Unknown, "Musing"));
-        assert_eq!((found.read_only.as_deref(), found.pools()[0].scaling), (Some(EXTERNAL), None));
+        assert_eq!((found.read_only_reason.as_deref(), found.pools()[0].scaling), (Some(EXTERNAL), None));
         assert!(found.options.is_empty());
     }
 

@@ -41,10 +41,10 @@ mod wire;
 use std::fmt;
 use std::sync::Arc;
 
-use anykube_core::provider::{Cloud, Keys, Rules, async_trait};
+use anykube_core::provider::{Keys, Rules, async_trait};
 use anykube_core::{
-    Account, Catalog, Cluster, ClusterLifecycle, ClusterRef, ClusterSpec, Connection, CredentialSource,
-    Fault, NoOptions, Node, NodePoolLifecycle, Operation, Progress, Provider, Result, Timing,
+    Account, Catalog, Cloud, Cluster, ClusterLifecycle, ClusterRef, ClusterSpec, Connection,
+    CredentialSource, Fault, Node, NodePoolLifecycle, Operation, Progress, Provider, Result, Timing,
 };
 pub use anykube_http::Network;
 pub use auth::Credentials;
@@ -69,7 +69,7 @@ impl CloudStack {
 
     /// Starts building a provider that reads no variable and no file.
     pub fn builder(credentials: Credentials) -> CloudStackBuilder {
-        CloudStackBuilder::new(Keys::Fixed(credentials))
+        CloudStackBuilder::new(Keys::new(credentials))
     }
 
     /// Like [`builder`](Self::builder), with keys that rotate.
@@ -142,10 +142,6 @@ impl Cloud for CloudStack {
     const NAME: &'static str = NAME;
     const SAMPLE: &'static str = include_str!("../sample.yaml");
     const RULES: &'static dyn Rules = &rules::CloudStackRules;
-
-    type ClusterOptions = ClusterOptions;
-    type PoolOptions = NoOptions;
-    type AddonOptions = NoOptions;
 
     fn connect(connection: &Connection) -> Result<Self> {
         config::builder(connection)?.build()

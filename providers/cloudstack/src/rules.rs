@@ -1,8 +1,6 @@
 //! What can be judged offline.
 
-use std::sync::LazyLock;
-
-use anykube_core::provider::{Change, Effect, Rules};
+use anykube_core::provider::{Change, Effect, OptionTypes, Rules};
 use anykube_core::{
     Capabilities, ClusterSpec, Fault, Feature, Impact, JsonMap, NodePool, NodePoolUpdate, Phase, Pools,
     Scaling, Scope,
@@ -16,16 +14,21 @@ use crate::{ClusterOptions, description, scale, scope};
 const LONGEST_VALUE: usize = 255;
 const SMALLEST_ROOT_DISK_GB: u32 = 8;
 
-static CAPABILITIES: LazyLock<Capabilities> = LazyLock::new(|| {
-    let features = [Feature::StopCluster, Feature::Autoscaling, Feature::ListNodes, Feature::RemoveNode];
-    Capabilities::new(Pools::One, Impact::Rolling, features)
-});
+static CAPABILITIES: Capabilities = Capabilities::new(
+    Pools::One,
+    Impact::Rolling,
+    &[Feature::StopCluster, Feature::Autoscaling, Feature::ListNodes, Feature::RemoveNode],
+);
 
 pub(crate) struct CloudStackRules;
 
 impl Rules for CloudStackRules {
     fn capabilities(&self) -> &Capabilities {
         &CAPABILITIES
+    }
+
+    fn option_types(&self) -> OptionTypes {
+        OptionTypes::default().cluster::<ClusterOptions>()
     }
 
     fn check(&self, want: &ClusterSpec) -> Vec<Fault> {

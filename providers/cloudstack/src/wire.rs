@@ -1,6 +1,6 @@
 //! Replies as the server sends them. Whatever a release or a role may leave out is optional.
 
-use anykube_core::provider::json::null_as_default;
+use anykube_core::provider::reply::null_as_default;
 use serde::Deserialize;
 use serde_json::Value;
 

@@ -58,12 +58,12 @@ mod tests {
 
     #[tokio::test]
     async fn a_pasted_token_is_trimmed_and_a_broken_one_is_not_quoted() {
-        let token = Token(Keys::Fixed(" 'dummy'\n".into()));
+        let token = Token(Keys::new(" 'dummy'\n".into()));
         let signed = token.authorize(request()).await.unwrap();
         assert_eq!(signed.headers["authorization"], "Bearer dummy");
         assert!(!token.has_changed(&signed).await);
 
-        let error = Token(Keys::Fixed("dummy\nmore".into())).identity().unwrap_err();
+        let error = Token(Keys::new("dummy\nmore".into())).identity().unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Auth);
         assert!(!error.to_string().contains("dummy"));
     }
@@ -80,7 +80,7 @@ mod tests {
         }
 
         let source = Arc::new(Source(Mutex::new("first")));
-        let token = Token(Keys::Rotating(source.clone()));
+        let token = Token(Keys::rotating(source.clone()));
         let signed = token.authorize(request()).await.unwrap();
         assert!(!token.has_changed(&signed).await);
         *source.0.lock().unwrap() = "second";

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anykube_core::provider::{Memo, async_trait, if_present};
 use anykube_core::{Account, Cluster, ClusterId, ClusterRef, Error, NodePool, Phase, PoolId, Result, Timing};
 use anykube_http::{
-    Endpoint, Method, Page, PageRequest, Protocol, Quota, Request, Response, Transport, read_pages,
+    Endpoint, Method, Page, PageRequest, Protocol, RateLimit, Request, Response, Transport, read_pages,
 };
 use serde::de::DeserializeOwned;
 
@@ -41,7 +41,7 @@ impl Protocol for Client {
         self.token.has_changed(rejected).await
     }
 
-    fn quota(&self, response: &Response) -> Option<Quota> {
+    fn rate_limit(&self, response: &Response) -> Option<RateLimit> {
         error::quota(response)
     }
 }
@@ -51,7 +51,7 @@ pub(crate) fn about(resource: &impl ToString) -> impl Fn(Error) -> Error {
     |error| error.with_provider(NAME).with_resource(resource.to_string())
 }
 
-fn paged(request: Request, page: PageRequest) -> Request {
+fn paged(request: Request, page: &PageRequest) -> Request {
     request.query("page", page.number).query("per_page", PAGE_SIZE)
 }
 
@@ -99,7 +99,7 @@ impl Client {
     pub(crate) async fn all_clusters(&self) -> Result<Vec<Cluster>> {
         let fetch = |page: PageRequest| async move {
             let request = self.request("kubernetes_list_clusters", Method::Get, CLUSTERS);
-            let reply: wire::ClusterPage = self.json(paged(request, page)).await?;
+            let reply: wire::ClusterPage = self.json(paged(request, &page)).await?;
             let (total, size) = (reply.meta.total, reply.kubernetes_clusters.len());
             if page.number == 1 {
                 let pages = total.unwrap_or(size).div_ceil(size.max(1)).max(1);
@@ -145,7 +145,7 @@ impl Client {
     pub(crate) async fn all_pools(&self, cluster: &ClusterId) -> Result<Vec<NodePool>> {
         let fetch = |page: PageRequest| async move {
             let request = self.on_cluster("kubernetes_list_nodePools", Method::Get, cluster);
-            let reply: wire::PoolPage = self.json(paged(request.path("/node_pools", &[]), page)).await?;
+            let reply: wire::PoolPage = self.json(paged(request.path("/node_pools", &[]), &page)).await?;
             let pools = reply.node_pools.into_iter().map(convert::pool).collect();
             Ok(Page::new(pools, reply.meta.total).last(reply.links.is_last()))
         };

@@ -119,8 +119,7 @@ fn doctl_path(env: &Environment) -> Option<PathBuf> {
 
 #[cfg(test)]
 mod tests {
-    use anykube_core::provider::Cloud;
-    use anykube_core::{Account, Provider};
+    use anykube_core::{Account, Cloud, Provider};
 
     use super::*;
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anykube_core::{Error, ErrorKind, Phase, Result, State};
-use anykube_http::{Quota, Request, Response};
+use anykube_http::{RateLimit, Request, Response};
 use jiff::Timestamp;
 
 use crate::client::CLUSTERS;
@@ -73,11 +73,11 @@ pub(crate) fn classify(request: &Request, response: &Response) -> Option<Error> 
     )
 }
 
-pub(crate) fn quota(response: &Response) -> Option<Quota> {
+pub(crate) fn quota(response: &Response) -> Option<RateLimit> {
     let number = |name| response.header(name)?.trim().parse::<u64>().ok();
     let reset = Timestamp::from_second(number("ratelimit-reset")?.try_into().ok()?).ok()?;
     let wait = Duration::try_from(reset.duration_since(Timestamp::now())).unwrap_or_default();
-    Some(Quota::new(number("ratelimit-limit")?, number("ratelimit-remaining")?, wait))
+    Some(RateLimit::new(number("ratelimit-limit")?, number("ratelimit-remaining")?, wait))
 }
 
 /// A 404 for something that a read has just shown. The API has given that answer to requests that it disliked.
@@ -145,12 +145,13 @@ pub(crate) mod tests {
         let reset = (Timestamp::now().as_second() + 3000).to_string();
         let headers =
             [("ratelimit-limit", "5000"), ("ratelimit-remaining", "0"), ("ratelimit-reset", &reset)];
-        response.headers.extend(headers.map(|(name, value)| (name.into(), value.into())));
+        response =
+            headers.into_iter().fold(response, |response, (name, value)| response.with_header(name, value));
         let wait = error_at(CLUSTERS, &response).retry_after().unwrap();
         assert!((2000..=3000).contains(&wait.as_secs()), "{wait:?}");
 
-        response.headers.insert("retry-after".into(), "7".into());
-        response.headers.insert("x-request-id".into(), "r1".into());
+        response = response.with_header("retry-after", "7");
+        response = response.with_header("x-request-id", "r1");
         let error = error_at(CLUSTERS, &response);
         assert_eq!((error.retry_after(), error.request_id()), (Some(Duration::from_secs(7)), Some("r1")));
     }

@@ -41,10 +41,10 @@ mod wire;
 use std::sync::Arc;
 
 pub use access::ClusterCredentials;
-use anykube_core::provider::{Cloud, Keys, Rules, async_trait};
+use anykube_core::provider::{Keys, Rules, async_trait};
 use anykube_core::{
-    Account, AddonLifecycle, Catalog, Cluster, ClusterLifecycle, ClusterSpec, Connection, CredentialSource,
-    Fault, NodePoolLifecycle, Operation, Progress, Provider, Result, SecretString, Timing,
+    Account, AddonLifecycle, Catalog, Cloud, Cluster, ClusterLifecycle, ClusterSpec, Connection,
+    CredentialSource, Fault, NodePoolLifecycle, Operation, Progress, Provider, Result, SecretString, Timing,
 };
 pub use anykube_http::Network;
 pub use builder::DigitalOceanBuilder;
@@ -64,7 +64,7 @@ pub struct DigitalOcean {
 impl DigitalOcean {
     /// Starts from an API token, and reads no variable or file.
     pub fn builder(token: impl Into<SecretString>) -> DigitalOceanBuilder {
-        DigitalOceanBuilder::new(Keys::Fixed(token.into()), "an explicit token")
+        DigitalOceanBuilder::new(Keys::new(token.into()), "an explicit token")
     }
 
     /// Like [`builder`](Self::builder), with tokens that rotate. The source is asked before each request.
@@ -86,10 +86,6 @@ impl Cloud for DigitalOcean {
     const NAME: &'static str = NAME;
     const SAMPLE: &'static str = include_str!("../sample.yaml");
     const RULES: &'static dyn Rules = &rules::DigitalOceanRules;
-
-    type ClusterOptions = ClusterOptions;
-    type PoolOptions = PoolOptions;
-    type AddonOptions = AddonOptions;
 
     fn connect(connection: &Connection) -> Result<Self> {
         config::find(connection).and_then(DigitalOceanBuilder::build).map_err(|e| e.with_provider(NAME))

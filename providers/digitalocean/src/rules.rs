@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
-use std::sync::LazyLock;
 
-use anykube_core::provider::{Change, Effect, Rules};
+use anykube_core::provider::{Change, Effect, OptionTypes, Rules};
 use anykube_core::{
     AddonSpec, Capabilities, ClusterSpec, Fault, Feature, Impact, NodePoolSpec, OptionSet, Options, Pools,
     Scope, Tags,
@@ -24,8 +23,10 @@ pub(crate) const FIXED_AT_CREATION: [&str; 5] =
 pub(crate) const HA_STAYS: &str =
     "a highly available control plane cannot be turned off: keep `ha: true`, or create another cluster";
 
-static CAPABILITIES: LazyLock<Capabilities> = LazyLock::new(|| {
-    let features = [
+static CAPABILITIES: Capabilities = Capabilities::new(
+    Pools::AtLeastOne,
+    Impact::Destructive,
+    &[
         Feature::RenameCluster,
         Feature::ClusterTags,
         Feature::MarkExisting,
@@ -43,15 +44,18 @@ static CAPABILITIES: LazyLock<Capabilities> = LazyLock::new(|| {
         Feature::RemoveNode,
         Feature::ReplaceNode,
         Feature::Addons,
-    ];
-    Capabilities::new(Pools::AtLeastOne, Impact::Destructive, features)
-});
+    ],
+);
 
 pub(crate) struct DigitalOceanRules;
 
 impl Rules for DigitalOceanRules {
     fn capabilities(&self) -> &Capabilities {
         &CAPABILITIES
+    }
+
+    fn option_types(&self) -> OptionTypes {
+        OptionTypes::default().cluster::<ClusterOptions>().pool::<PoolOptions>().addon::<AddonOptions>()
     }
 
     fn check(&self, want: &ClusterSpec) -> Vec<Fault> {
@@ -186,7 +190,7 @@ impl Check {
 
     fn label(&mut self, path: String, key: &str, value: &str) {
         let (prefix, name) = key.split_once('/').map_or((None, key), |(prefix, name)| (Some(prefix), name));
-        let is_domain = |text: &str| text.split('.').all(anykube_core::provider::marks::is_dns_label);
+        let is_domain = |text: &str| text.split('.').all(anykube_core::provider::names::is_dns_label);
         if !(prefix.is_none_or(is_domain) && !name.is_empty() && is_label_text(name) && is_label_text(value))
         {
             self.0.push(Fault::new(path, format!("Kubernetes does not accept `{key}={value}`")).hint(

@@ -1,6 +1,6 @@
 //! The API's own shapes. Replies may hold unknown fields and states, and null or nothing for any list or text.
 
-use anykube_core::provider::json::null_as_default;
+use anykube_core::provider::reply::null_as_default;
 use anykube_core::{JsonMap, SecretString, Tags};
 use serde::{Deserialize, Serialize};
 

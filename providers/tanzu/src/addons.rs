@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use anykube_core::provider::Fingerprint;
 use anykube_core::provider::async_trait;
 use anykube_core::provider::if_present;
-use anykube_core::provider::json::Fingerprint;
 use anykube_core::{
     Addon, AddonConfig, AddonId, AddonLifecycle, AddonSpec, ClusterRef, Error, ErrorKind, Fault, Operation,
     OperationKind, Phase, Result,

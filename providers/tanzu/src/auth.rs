@@ -280,7 +280,7 @@ mod tests {
 
     fn redirected(location: &str) -> Result<String, ErrorKind> {
         let mut response = Response::new(302, []);
-        response.headers.insert("location".into(), location.into());
+        response = response.with_header("location", location);
         code_in(&response, "ours").map_err(|error| error.kind())
     }
 

@@ -74,7 +74,7 @@ fn network(env: &Environment) -> Result<Network> {
     }
     let certificate = pem(env, "CLIENT_AUTH_CERT", "CLIENT_AUTH_CERT_FILE")?;
     match (certificate, pem(env, "CLIENT_AUTH_KEY", "CLIENT_AUTH_KEY_FILE")?) {
-        (Some(certificate), Some(key)) => Ok(network.client_certificate(&certificate, &key.into())),
+        (Some(certificate), Some(key)) => Ok(network.client_certificate(certificate, key)),
         (None, None) => Ok(network),
         _ => Err(Error::invalid("a client certificate and its key must be given together").with_hint(
             "set CLIENT_AUTH_CERT_FILE and CLIENT_AUTH_KEY_FILE, or CLIENT_AUTH_CERT and CLIENT_AUTH_KEY",

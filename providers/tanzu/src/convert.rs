@@ -114,7 +114,7 @@ pub(crate) fn cluster(place: &Place, view: &wire::Cluster, inventory: Option<&wi
     cluster.created = view.meta.creation_time.parse().ok();
     cluster.options = cluster_options(view).into();
     if !is_managed(view) && inventory.is_none() && cluster.state.is_ready() {
-        cluster.read_only = Some("Tanzu Mission Control lists it but does not manage it".into());
+        cluster.read_only_reason = Some("Tanzu Mission Control lists it but does not manage it".into());
     }
     if let Some(wire::Inventory { status, .. }) = inventory {
         cluster.details = details([
@@ -272,7 +272,7 @@ mod tests {
         let read = |labels: Value| {
             let view = json!({"fullName": {}, "meta": {"labels": labels}, "status": {"phase": "READY"}});
             let read = cluster(&Place::parse("a/b").unwrap(), &serde_json::from_value(view).unwrap(), None);
-            (read.state.phase, read.read_only.is_some())
+            (read.state.phase, read.read_only_reason.is_some())
         };
         assert_eq!(read(json!({"anykube-owner": "platform"})), (Phase::Creating, false));
         assert_eq!(read(json!({})), (Phase::Ready, true));

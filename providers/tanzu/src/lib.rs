@@ -52,10 +52,10 @@ mod wire;
 use std::fmt;
 use std::sync::Arc;
 
-use anykube_core::provider::{Cloud, Keys, Rules, async_trait};
+use anykube_core::provider::{Keys, Rules, async_trait};
 use anykube_core::{
-    Account, AddonLifecycle, Catalog, Cluster, ClusterLifecycle, ClusterSpec, Connection, CredentialSource,
-    Fault, NodePoolLifecycle, Operation, Progress, Provider, Result, Timing,
+    Account, AddonLifecycle, Catalog, Cloud, Cluster, ClusterLifecycle, ClusterSpec, Connection,
+    CredentialSource, Fault, NodePoolLifecycle, Operation, Progress, Provider, Result, Timing,
 };
 
 pub use anykube_http::Network;
@@ -77,7 +77,7 @@ pub struct Tanzu(Arc<Client>);
 impl Tanzu {
     /// Starts a provider with these credentials. It reads no variable and no file.
     pub fn builder(credentials: Credentials) -> TanzuBuilder {
-        TanzuBuilder::new(Keys::Fixed(credentials))
+        TanzuBuilder::new(Keys::new(credentials))
     }
 
     /// Starts a provider whose credentials rotate. It logs in again whenever they change.
@@ -155,10 +155,6 @@ impl Cloud for Tanzu {
     const NAME: &'static str = NAME;
     const SAMPLE: &'static str = include_str!("../sample.yaml");
     const RULES: &'static dyn Rules = &rules::TanzuRules;
-
-    type ClusterOptions = ClusterOptions;
-    type PoolOptions = PoolOptions;
-    type AddonOptions = AddonOptions;
 
     fn connect(connection: &Connection) -> Result<Self> {
         config::connect(connection)

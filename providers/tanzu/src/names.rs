@@ -10,7 +10,7 @@ const LONGEST_NAME: usize = 63;
 
 /// Whether `text` can name a cluster, pool or install, all of which become Kubernetes objects.
 pub(crate) fn is_name(text: &str) -> bool {
-    text.len() <= LONGEST_NAME && text.split('.').all(anykube_core::provider::marks::is_dns_label)
+    text.len() <= LONGEST_NAME && text.split('.').all(anykube_core::provider::names::is_dns_label)
 }
 
 /// Exactly `N` parts between slashes. None is a wildcard, which would widen a search.

@@ -1,8 +1,6 @@
 //! What can be judged without the cloud.
 
-use std::sync::LazyLock;
-
-use anykube_core::provider::{Change, Effect, Rules, marks};
+use anykube_core::provider::{Change, Effect, OptionTypes, Rules, marks, names};
 use anykube_core::{
     AddonId, AddonSpec, Capabilities, Cluster, ClusterSpec, Edit, Error, Fault, Feature, Impact, NodePool,
     NodePoolSpec, OptionSet, Options, Pools, Scaling, Tags, Version,
@@ -14,19 +12,35 @@ use crate::names::{ClusterName, Place, is_name};
 use crate::variables::{GENERATED, PORTABLE};
 use crate::{AddonOptions, ClusterOptions, PoolOptions, addons, unreturned};
 
-static CAPABILITIES: LazyLock<Capabilities> = LazyLock::new(|| {
-    use Feature::*;
-    let clusters = [ClusterTags, MarkExisting, StoredProtection, ForceDelete];
-    let pools = [OptionalMachineType, Autoscaling, ScaleToZero, Labels, Taints, PoolTags];
-    let addons = [Addons, AddonVersions, AddonConfig];
-    Capabilities::new(Pools::AtLeastOne, Impact::Rolling, clusters.into_iter().chain(pools).chain(addons))
-});
+static CAPABILITIES: Capabilities = Capabilities::new(
+    Pools::AtLeastOne,
+    Impact::Rolling,
+    &[
+        Feature::ClusterTags,
+        Feature::MarkExisting,
+        Feature::StoredProtection,
+        Feature::ForceDelete,
+        Feature::OptionalMachineType,
+        Feature::Autoscaling,
+        Feature::ScaleToZero,
+        Feature::Labels,
+        Feature::Taints,
+        Feature::PoolTags,
+        Feature::Addons,
+        Feature::AddonVersions,
+        Feature::AddonConfig,
+    ],
+);
 
 pub(crate) struct TanzuRules;
 
 impl Rules for TanzuRules {
     fn capabilities(&self) -> &Capabilities {
         &CAPABILITIES
+    }
+
+    fn option_types(&self) -> OptionTypes {
+        OptionTypes::default().cluster::<ClusterOptions>().pool::<PoolOptions>().addon::<AddonOptions>()
     }
 
     fn check(&self, want: &ClusterSpec) -> Vec<Fault> {
@@ -130,7 +144,7 @@ fn is_label_key(key: &str) -> bool {
     let (prefix, name) = key.split_once('/').map_or((None, key), |(prefix, name)| (Some(prefix), name));
     !name.is_empty()
         && is_label_value(name)
-        && prefix.is_none_or(|prefix| prefix.len() <= 253 && prefix.split('.').all(marks::is_dns_label))
+        && prefix.is_none_or(|prefix| prefix.len() <= 253 && prefix.split('.').all(names::is_dns_label))
 }
 
 struct Check(Vec<Fault>);
@@ -225,7 +239,7 @@ impl Check {
             .namespace
             .iter()
             .for_each(|namespace| self.name(format!("{at}.options.namespace"), namespace));
-        if options.package.is_some_and(|package| !package.split('.').all(marks::is_dns_label)) {
+        if options.package.is_some_and(|package| !package.split('.').all(names::is_dns_label)) {
             let fault = Fault::new(format!("{at}.options.package"), "this is not a package's name");
             self.0.push(fault.hint("write it like cert-manager.tanzu.vmware.com"));
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anykube_core::provider::json::null_as_default;
+use anykube_core::provider::reply::null_as_default;
 use anykube_core::{JsonMap, Tags};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;

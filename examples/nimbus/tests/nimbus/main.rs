@@ -2,11 +2,12 @@
 
 mod sim;
 
-use anykube_core::provider::Cloud;
-use anykube_core::{CreateCluster, CreateNodePool, ErrorKind, Fleet, NodePoolSpec, NodePoolUpdate, Registry};
+use anykube_core::{
+    Cloud, CreateCluster, CreateNodePool, ErrorKind, Fleet, NodePoolSpec, NodePoolUpdate, Registry,
+};
 use anykube_nimbus::{Nimbus, PoolOptions};
 use anykube_testkit::sim::{SeedCluster, SeedPool};
-use anykube_testkit::suite::{Harness, Outcome, World};
+use anykube_testkit::suite::{Harness, TestResult, World};
 
 fn harness() -> Harness {
     Harness::new::<Nimbus>("north", ["1.32", "1.33", "1.34"], ["small", "medium"])
@@ -18,7 +19,7 @@ fn harness() -> Harness {
         .free_text(|spec, text| spec.tags = Some([("note".into(), text.into())].into()))
 }
 
-async fn a_registered_cloud_is_driven_by_its_manifest() -> Outcome {
+async fn a_registered_cloud_is_driven_by_its_manifest() -> TestResult {
     let world = World::new(harness());
     let registry = Registry::new().with::<Nimbus>();
     let fleet = |manifest: &str| -> anykube_core::Result<Fleet> {
@@ -43,7 +44,7 @@ async fn a_registered_cloud_is_driven_by_its_manifest() -> Outcome {
     Ok(())
 }
 
-async fn a_call_that_cannot_be_carried_out_writes_nothing() -> Outcome {
+async fn a_call_that_cannot_be_carried_out_writes_nothing() -> TestResult {
     let world = World::new(harness());
     world.sim().seed(&SeedCluster::new("old").pool(SeedPool::new("main", 1)));
     let (clusters, pools) = (world.provider().clusters(), world.provider().node_pools());

@@ -1,6 +1,6 @@
 //! Auto Scaling's replies, in the shape of version 2022-02-22.
 
-use anykube_core::provider::json::null_as_default;
+use anykube_core::provider::reply::null_as_default;
 use serde::Deserialize;
 use serde_json::Value;
 

@@ -12,12 +12,12 @@ use anykube_core::{
 use anykube_testkit::sim::alicloud::{
     ACCESS_KEY_ID, ACCESS_KEY_SECRET, STS_KEY_ID, STS_KEY_SECRET, STS_TOKEN,
 };
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
 use crate::{assert_holds, bodies, cloud, converge, fleet, harness, network};
 
-pub(crate) async fn a_wrong_key_is_never_a_missing_cluster() -> Outcome {
+pub(crate) async fn a_wrong_key_is_never_a_missing_cluster() -> TestResult {
     let world = World::new(harness());
     let cluster = converge(&world, &world.spec("prod")).await?;
     for key in [
@@ -48,7 +48,7 @@ impl CredentialSource<Credentials> for Alternating {
     }
 }
 
-pub(crate) async fn a_credential_source_is_asked_for_each_request() -> Outcome {
+pub(crate) async fn a_credential_source_is_asked_for_each_request() -> TestResult {
     let world = World::new(harness());
     let cloud = Alicloud::builder_with_source(Alternating(AtomicUsize::new(0)))
         .endpoint(world.sim().url())
@@ -61,7 +61,7 @@ pub(crate) async fn a_credential_source_is_asked_for_each_request() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn secrets_from_files_reach_the_cloud_and_nothing_else() -> Outcome {
+pub(crate) async fn secrets_from_files_reach_the_cloud_and_nothing_else() -> TestResult {
     let (world, folder) = (World::new(harness()), tempfile::tempdir()?);
     let (password, values) = (folder.path().join("password"), folder.path().join("values.yaml"));
     std::fs::write(&password, "Hunter2-dummy!\n")?;
@@ -87,7 +87,7 @@ pub(crate) async fn secrets_from_files_reach_the_cloud_and_nothing_else() -> Out
     Ok(())
 }
 
-pub(crate) async fn a_private_cluster_gives_a_private_kubeconfig() -> Outcome {
+pub(crate) async fn a_private_cluster_gives_a_private_kubeconfig() -> TestResult {
     let world = World::new(harness());
     let cluster = converge(&world, &world.spec("prod").options(network().public_endpoint(false))).await?;
     let clusters = world.provider().clusters();
@@ -108,7 +108,7 @@ pub(crate) async fn a_private_cluster_gives_a_private_kubeconfig() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn granting_and_revoking_leave_other_permissions() -> Outcome {
+pub(crate) async fn granting_and_revoking_leave_other_permissions() -> TestResult {
     let world = World::new(harness());
     let (id, cloud) = (converge(&world, &world.spec("prod")).await?.id, cloud(&world));
     let all = [
@@ -124,7 +124,7 @@ pub(crate) async fn granting_and_revoking_leave_other_permissions() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn the_attach_script_is_a_secret_for_one_pool() -> Outcome {
+pub(crate) async fn the_attach_script_is_a_secret_for_one_pool() -> TestResult {
     let world = World::new(harness());
     let (cluster, cloud) = (converge(&world, &world.spec("prod")).await?, cloud(&world));
     let pool = cloud.find_pool(&cluster, "main").await?.id;
@@ -148,7 +148,7 @@ pub(crate) async fn the_attach_script_is_a_secret_for_one_pool() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn the_autoscaler_is_configured() -> Outcome {
+pub(crate) async fn the_autoscaler_is_configured() -> TestResult {
     let world = World::new(harness());
     let (cluster, cloud) = (converge(&world, &world.spec("prod")).await?, cloud(&world));
     let settings: AutoscalerSettings = serde_json::from_value(json!({
@@ -156,7 +156,7 @@ pub(crate) async fn the_autoscaler_is_configured() -> Outcome {
         "coolDown": "10m", "unneededFor": "5m", "utilizationThreshold": 0.5, "gpuUtilizationThreshold": 0.25,
         "skipNodesWithSystemPods": true, "skipNodesWithLocalStorage": false,
     }))?;
-    cloud.carry_out(&|| cloud.configure_autoscaler(&cluster, &settings)).await?;
+    cloud.carry_out(|| cloud.configure_autoscaler(&cluster, &settings)).await?;
     assert_holds(
         &world.view("prod").settings["autoscaler"],
         &json!({
@@ -172,7 +172,7 @@ pub(crate) async fn the_autoscaler_is_configured() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_password_displaces_a_key_pair() -> Outcome {
+pub(crate) async fn a_password_displaces_a_key_pair() -> TestResult {
     let (world, folder) = (World::new(harness()), tempfile::tempdir()?);
     let password = folder.path().join("password");
     std::fs::write(&password, "Hunter2-dummy!")?;

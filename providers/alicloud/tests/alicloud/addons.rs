@@ -1,11 +1,11 @@
 use anykube_alicloud::{AddonOptions, NetworkPlugin};
 use anykube_core::{AddonSpec, ErrorKind};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
 use crate::{INGRESS, accepted_writes, bodies, cloud, converge, fleet, harness, refusal};
 
-pub(crate) async fn the_create_call_carries_addons_and_disabled_ones() -> Outcome {
+pub(crate) async fn the_create_call_carries_addons_and_disabled_ones() -> TestResult {
     let world = World::new(harness());
     let spec = world
         .spec("prod")
@@ -31,7 +31,7 @@ pub(crate) async fn the_create_call_carries_addons_and_disabled_ones() -> Outcom
     Ok(())
 }
 
-pub(crate) async fn values_are_compared_by_meaning_and_changed_in_place() -> Outcome {
+pub(crate) async fn values_are_compared_by_meaning_and_changed_in_place() -> TestResult {
     let world = World::new(harness());
     let with = |replicas| {
         let config = json!({"Replicas": replicas, "IngressSlbNetworkType": "intranet"});
@@ -52,7 +52,7 @@ pub(crate) async fn values_are_compared_by_meaning_and_changed_in_place() -> Out
     Ok(())
 }
 
-pub(crate) async fn bad_values_versions_and_removals_are_refused_by_the_plan() -> Outcome {
+pub(crate) async fn bad_values_versions_and_removals_are_refused_by_the_plan() -> TestResult {
     let world = World::new(harness());
     for exists in [false, true] {
         if exists {
@@ -73,7 +73,7 @@ pub(crate) async fn bad_values_versions_and_removals_are_refused_by_the_plan() -
     Ok(())
 }
 
-pub(crate) async fn uninstalling_says_what_becomes_of_cloud_resources() -> Outcome {
+pub(crate) async fn uninstalling_says_what_becomes_of_cloud_resources() -> TestResult {
     let world = World::new(harness());
     let addon = AddonSpec::new("ack-virtual-node");
     for options in [AddonOptions::default(), AddonOptions::default().cleanup_cloud_resources(true)] {

@@ -4,8 +4,8 @@ use anykube_core::{
     ClusterRef, ClusterUpdate, CreateCluster, DeleteCluster, ErrorKind, Provider, ProviderExt, Scope, Tags,
 };
 use anykube_testkit::sim::alicloud::{self, AlicloudSim};
-use anykube_testkit::sim::{Action, Fault, FaultRule, SeedCluster, Trouble};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule, SeedCluster, Trouble};
+use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
     refusal,
 };
 
-pub(crate) async fn every_option_is_sent_read_back_and_changed() -> Outcome {
+pub(crate) async fn every_option_is_sent_read_back_and_changed() -> TestResult {
     let world = World::new(harness());
     let mut spec = world.spec("prod").options(options::<ClusterOptions>(json!({
         "kind": "managed", "spec": "ack.standard", "vpcId": "vpc-a", "vswitchIds": ["vsw-a", "vsw-b"],
@@ -68,12 +68,12 @@ pub(crate) async fn every_option_is_sent_read_back_and_changed() -> Outcome {
 
     let (cloud, logs) =
         (cloud(&world), ControlPlaneLogs::default().components(["kcm"]).project("other").retention_days(7));
-    cloud.carry_out(&|| cloud.set_control_plane_logs(&cluster, &logs)).await?;
+    cloud.carry_out(|| cloud.set_control_plane_logs(&cluster, &logs)).await?;
     assert_eq!(cloud.control_plane_logs(&cluster).await?, logs);
     Ok(())
 }
 
-pub(crate) async fn what_is_fixed_or_missing_is_refused_by_name() -> Outcome {
+pub(crate) async fn what_is_fixed_or_missing_is_refused_by_name() -> TestResult {
     let world = World::new(harness());
     let incomplete = refusal(&world, &world.spec("prod").options(ClusterOptions::default())).await;
     assert!(["vpcId", "vswitchIds", "podCidr"].iter().all(|key| incomplete.contains(key)), "{incomplete}");
@@ -103,7 +103,7 @@ pub(crate) async fn what_is_fixed_or_missing_is_refused_by_name() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn terway_and_serverless_clusters_are_created() -> Outcome {
+pub(crate) async fn terway_and_serverless_clusters_are_created() -> TestResult {
     let (world, mut base) = (World::new(harness()), network());
     base.pod_cidr = None;
     let terway =
@@ -121,7 +121,7 @@ pub(crate) async fn terway_and_serverless_clusters_are_created() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn dedicated_and_registered_clusters_are_read() -> Outcome {
+pub(crate) async fn dedicated_and_registered_clusters_are_read() -> TestResult {
     let world = World::new(harness());
     for (name, kind) in
         [("old", alicloud::ClusterKind::Dedicated), ("far", alicloud::ClusterKind::Registered)]
@@ -130,18 +130,24 @@ pub(crate) async fn dedicated_and_registered_clusters_are_read() -> Outcome {
     }
     let old = world.provider().find_cluster(&world.scope(), "old").await?;
     assert_eq!(
-        (old.options.get::<ClusterOptions>()?.kind, old.read_only),
+        (old.options.get::<ClusterOptions>()?.kind, old.read_only_reason),
         (Some(ClusterKind::Dedicated), None)
     );
     assert!(
-        world.provider().find_cluster(&world.scope(), "far").await?.read_only.unwrap().contains("registered")
+        world
+            .provider()
+            .find_cluster(&world.scope(), "far")
+            .await?
+            .read_only_reason
+            .unwrap()
+            .contains("registered")
     );
     let new = world.spec("new").options(network().kind(ClusterKind::Dedicated));
     assert!(refusal(&world, &new).await.contains("no longer creates"));
     Ok(())
 }
 
-pub(crate) async fn awkward_tags_are_signed_and_swapped() -> Outcome {
+pub(crate) async fn awkward_tags_are_signed_and_swapped() -> TestResult {
     let world = World::new(harness());
     converge(&world, &world.spec("prod").tag(AWKWARD, AWKWARD)).await?;
     assert_eq!(world.view("prod").tags[AWKWARD], AWKWARD);
@@ -154,9 +160,9 @@ pub(crate) async fn awkward_tags_are_signed_and_swapped() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_failed_task_gives_its_id_and_reason() -> Outcome {
+pub(crate) async fn a_failed_task_gives_its_id_and_reason() -> TestResult {
     let world = World::new(harness());
-    world.sim().inject(FaultRule::on(Action::CreateCluster, Fault::Trouble(Trouble::FailedJob)));
+    world.sim().inject(FaultRule::on(CallKind::CreateCluster, Fault::Trouble(Trouble::FailedJob)));
     let cloud = cloud(&world);
     let request = CreateCluster::new(Rules::first_call(cloud.rules(), &world.spec("prod")), "platform");
     let operation = cloud.clusters().create(&request).await?;
@@ -167,7 +173,7 @@ pub(crate) async fn a_failed_task_gives_its_id_and_reason() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn destroying_in_mid_create_cancels_the_task() -> Outcome {
+pub(crate) async fn destroying_in_mid_create_cancels_the_task() -> TestResult {
     let world = World::new(harness());
     let (cloud, spec) = (cloud(&world), world.spec("prod"));
     world.freeze();
@@ -189,7 +195,7 @@ pub(crate) async fn destroying_in_mid_create_cancels_the_task() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_delete_heeds_protection_and_says_what_to_retain() -> Outcome {
+pub(crate) async fn a_delete_heeds_protection_and_says_what_to_retain() -> TestResult {
     let world = World::new(harness());
     let cluster = converge(&world, &world.spec("prod").protect(true)).await?;
     assert_eq!(bodies(&world, "CreateCluster")[0]["deletion_protection"], true);
@@ -207,7 +213,7 @@ pub(crate) async fn a_delete_heeds_protection_and_says_what_to_retain() -> Outco
     Ok(())
 }
 
-pub(crate) async fn a_cluster_without_a_region_is_never_taken_for_gone() -> Outcome {
+pub(crate) async fn a_cluster_without_a_region_is_never_taken_for_gone() -> TestResult {
     let world = World::new(harness());
     let located = converge(&world, &world.spec("prod")).await?;
     let (provider, request) = (world.provider(), DeleteCluster::default());
@@ -224,7 +230,7 @@ pub(crate) async fn a_cluster_without_a_region_is_never_taken_for_gone() -> Outc
     Ok(())
 }
 
-pub(crate) async fn logs_are_compared_and_changed_in_place() -> Outcome {
+pub(crate) async fn logs_are_compared_and_changed_in_place() -> TestResult {
     let world = World::new(harness());
     converge(&world, &world.spec("prod")).await?;
     let logs = ControlPlaneLogs::default;

@@ -1,8 +1,8 @@
 use anykube_alicloud::ess::{ConfigurationSpec, Ess, GroupSpec, Machine, Retention, Step, TerraformResource};
 use anykube_core::{ErrorKind, ExposeSecret, Phase, Tags};
 use anykube_testkit::sim::alicloud::{AlicloudSim, ScalingGroupView, SeedConfiguration};
-use anykube_testkit::sim::{Action, Fault, FaultRule, Refusal};
-use anykube_testkit::suite::{Harness, Outcome, World};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule, Refusal};
+use anykube_testkit::suite::{Harness, TestResult, World};
 use serde_json::json;
 
 use crate::{AWKWARD, accepted_writes, assert_holds, cloud, harness, switched};
@@ -26,7 +26,7 @@ impl Scene {
         ConfigurationSpec::new("platform", &self.group, name, machine).enable_group(true)
     }
 
-    async fn converge(&self, spec: &ConfigurationSpec) -> Outcome<String> {
+    async fn converge(&self, spec: &ConfigurationSpec) -> TestResult<String> {
         let applied = self.ess.apply(&self.ess.plan(spec).await?).await?;
         let next = self.ess.plan(spec).await?;
         assert!(next.is_empty(), "{next}");
@@ -53,12 +53,12 @@ impl Scene {
     }
 }
 
-pub(crate) async fn a_group_lives_and_goes() -> Outcome {
+pub(crate) async fn a_group_lives_and_goes() -> TestResult {
     let world = World::new(harness());
     let ess = cloud(&world).ess("cn-hangzhou");
     let wanted =
         GroupSpec::new("nodes", 1..=3).desired(2).vswitch("vsw-a").vswitch("vsw-b").tag("note", AWKWARD);
-    world.sim().inject(FaultRule::on(Action::Write, Fault::DropAfter));
+    world.sim().inject(FaultRule::on(CallKind::Write, Fault::DropAfter));
     let id = ess.create_group(&wanted).await?;
     assert_eq!(ess.create_group(&wanted).await.unwrap_err().kind(), ErrorKind::AlreadyExists);
     let group = ess.group_named("nodes").await?.unwrap();
@@ -83,7 +83,7 @@ pub(crate) async fn a_group_lives_and_goes() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn every_setting_is_sent_inherited_and_cleared() -> Outcome {
+pub(crate) async fn every_setting_is_sent_inherited_and_cleared() -> TestResult {
     let scene = Scene::new(harness(), "nodes");
     let cluster_tags = Tags::from([("env".into(), "prod".into()), ("note".into(), "the cluster's".into())]);
     let mut spec = scene.spec("web", "m-1");
@@ -122,14 +122,14 @@ pub(crate) async fn every_setting_is_sent_inherited_and_cleared() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_failure_at_any_write_leaves_the_group_running() -> Outcome {
+pub(crate) async fn a_failure_at_any_write_leaves_the_group_running() -> TestResult {
     let faults = [Fault::Refuse(Refusal::Invalid), Fault::DropBefore, Fault::DropAfter, Fault::ErrorAfter];
     for (fault, write) in faults.into_iter().flat_map(|fault| (0..3).map(move |write| (fault, write))) {
         let scene = Scene::new(harness(), "nodes");
         scene.converge(&scene.spec("web", "m-1")).await?;
         scene.world.clear_log();
         let spec = scene.spec("web", "m-2").retention(Retention::Newest(1));
-        scene.world.sim().inject(FaultRule::on(Action::Write, fault).skip(write).always());
+        scene.world.sim().inject(FaultRule::on(CallKind::Write, fault).skip(write).always());
         assert!(scene.ess.apply(&scene.ess.plan(&spec).await?).await.is_err(), "{fault:?} at write {write}");
         assert_eq!((&*scene.view().state, scene.names().concat().matches('*').count()), ("Active", 1));
 
@@ -145,7 +145,7 @@ pub(crate) async fn a_failure_at_any_write_leaves_the_group_running() -> Outcome
     Ok(())
 }
 
-pub(crate) async fn a_full_group_loses_only_our_oldest_generations() -> Outcome {
+pub(crate) async fn a_full_group_loses_only_our_oldest_generations() -> TestResult {
     let scene = Scene::new(switched(|switches| switches.configuration_quota = 8), "nodes");
     scene.seed("by-hand", true);
     scene.seed("web-000001", false);
@@ -169,7 +169,7 @@ pub(crate) async fn a_full_group_loses_only_our_oldest_generations() -> Outcome 
     Ok(())
 }
 
-pub(crate) async fn a_generation_stays_while_it_has_instances() -> Outcome {
+pub(crate) async fn a_generation_stays_while_it_has_instances() -> TestResult {
     let scene = Scene::new(harness(), "nodes");
     let first = scene.converge(&scene.spec("web", "m-1")).await?;
     let set_instances =
@@ -185,7 +185,7 @@ pub(crate) async fn a_generation_stays_while_it_has_instances() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn stale_plans_and_the_groups_of_others_are_refused() -> Outcome {
+pub(crate) async fn stale_plans_and_the_groups_of_others_are_refused() -> TestResult {
     let scene = Scene::new(harness(), "nodes");
     let (spec, rival) = (scene.spec("web", "m-1"), scene.spec("web", "m-2"));
     let (stale, repeated) = (scene.ess.plan(&spec).await?, scene.ess.plan(&rival).await?);
@@ -205,7 +205,7 @@ pub(crate) async fn stale_plans_and_the_groups_of_others_are_refused() -> Outcom
     Ok(())
 }
 
-pub(crate) async fn terraform_gets_references_and_text_stays_text() -> Outcome {
+pub(crate) async fn terraform_gets_references_and_text_stays_text() -> TestResult {
     let machine = Machine::new("m-1", "ecs.g7.xlarge")
         .system_disk("cloud_essd", 60)
         .ram_role("literal")

@@ -1,7 +1,7 @@
 use anykube_alicloud::ess::{ConfigurationSpec, GroupSpec, Machine, Retention};
 use anykube_alicloud::{AttachRequest, AutoscalerSettings, ControlPlaneLogs, Permission, PermissionScope};
 use anykube_core::{ClusterUpdate, CreateCluster, CreateNodePool, DeleteCluster, Provider, RemoveNode, Tags};
-use anykube_testkit::suite::{Fixtures, Outcome, Tape};
+use anykube_testkit::suite::{Fixtures, Tape, TestResult};
 
 use crate::{cloud, harness};
 
@@ -9,22 +9,22 @@ fn fixtures() -> Fixtures {
     Fixtures::new(harness(), concat!(env!("CARGO_MANIFEST_DIR"), "/../../testkit/fixtures/alicloud"))
 }
 
-pub(crate) async fn the_life_of_a_cluster_replays() -> Outcome {
+pub(crate) async fn the_life_of_a_cluster_replays() -> TestResult {
     insta::assert_snapshot!("cluster_life", fixtures().cluster_life().await?);
     Ok(())
 }
 
-pub(crate) async fn the_calls_that_only_this_cloud_has_replay() -> Outcome {
+pub(crate) async fn the_calls_that_only_this_cloud_has_replay() -> TestResult {
     insta::assert_snapshot!("own_calls", fixtures().play("own-calls", own_calls).await?);
     Ok(())
 }
 
-pub(crate) async fn the_life_of_a_scaling_configuration_replays() -> Outcome {
+pub(crate) async fn the_life_of_a_scaling_configuration_replays() -> TestResult {
     insta::assert_snapshot!("ess_life", fixtures().play("ess-life", ess_life).await?);
     Ok(())
 }
 
-async fn own_calls(tape: &Tape) -> Outcome {
+async fn own_calls(tape: &Tape) -> TestResult {
     let (world, cloud) = (tape.world(), cloud(tape.world()));
     let (clusters, pools) = (cloud.clusters(), cloud.node_pools());
     let request = CreateCluster::new(cloud.rules().first_call(&world.spec("recorded")), world.owner());
@@ -72,7 +72,7 @@ async fn own_calls(tape: &Tape) -> Outcome {
     Ok(())
 }
 
-async fn ess_life(tape: &Tape) -> Outcome {
+async fn ess_life(tape: &Tape) -> TestResult {
     let ess = cloud(tape.world()).ess("cn-hangzhou");
     let group = GroupSpec::new("recorded", 0..=2).vswitch("vsw-test").tag("env", "test");
     let group = tape.step("create a group", ess.create_group(&group)).await?;

@@ -1,8 +1,7 @@
 use anykube_alicloud::{Alicloud, ClusterOptions};
-use anykube_core::provider::Cloud;
-use anykube_core::{AddonSpec, CreateCluster, Fleet, Progress, Registry};
+use anykube_core::{AddonSpec, Cloud, CreateCluster, Fleet, Progress, Registry};
 use anykube_testkit::sim::{SeedCluster, SeedPool};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::suite::{TestResult, World};
 
 use crate::{converge, fleet, harness};
 
@@ -22,7 +21,7 @@ fn seed(world: &World, count: usize) -> Vec<anykube_core::ClusterSpec> {
     (0..count).map(seed_one).collect()
 }
 
-pub(crate) async fn a_plan_without_changes_costs_the_pages_the_pools_and_the_addons() -> Outcome {
+pub(crate) async fn a_plan_without_changes_costs_the_pages_the_pools_and_the_addons() -> TestResult {
     let world = World::new(harness());
     let specs = seed(&world, 120).into_iter().map(|spec| spec.addon(AddonSpec::new("coredns")));
     let plan = specs
@@ -34,7 +33,7 @@ pub(crate) async fn a_plan_without_changes_costs_the_pages_the_pools_and_the_add
     Ok(())
 }
 
-pub(crate) async fn one_cluster_of_many_is_asked_for_by_name_and_in_detail_only_at_need() -> Outcome {
+pub(crate) async fn one_cluster_of_many_is_asked_for_by_name_and_in_detail_only_at_need() -> TestResult {
     let world = World::new(harness());
     let spec = seed(&world, 200).remove(150);
     assert!(fleet(&world, &spec).plan().await?.is_empty());
@@ -44,7 +43,7 @@ pub(crate) async fn one_cluster_of_many_is_asked_for_by_name_and_in_detail_only_
     Ok(())
 }
 
-pub(crate) async fn many_creates_share_one_catalogue_and_one_listing_a_poll() -> Outcome {
+pub(crate) async fn many_creates_share_one_catalogue_and_one_listing_a_poll() -> TestResult {
     let world = World::new(harness());
     let provider = world.provider();
     world.freeze();
@@ -69,7 +68,7 @@ pub(crate) async fn many_creates_share_one_catalogue_and_one_listing_a_poll() ->
     Ok(())
 }
 
-pub(crate) async fn the_sample_applies_as_it_stands() -> Outcome {
+pub(crate) async fn the_sample_applies_as_it_stands() -> TestResult {
     let world = World::new(harness());
     let manifest = Registry::new().with::<Alicloud>().parse(Alicloud::SAMPLE, "sample.yaml")?.remove(0);
     converge(&world.with_owner(&manifest.owner), &manifest.spec).await?;

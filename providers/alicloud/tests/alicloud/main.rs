@@ -10,10 +10,9 @@ mod fleets;
 mod pools;
 
 use anykube_alicloud::{Alicloud, ClusterOptions, PoolOptions};
-use anykube_core::provider::Cloud;
-use anykube_core::{AddonSpec, ClusterRef, ClusterSpec, Fleet, NodePoolSpec, Options};
+use anykube_core::{AddonSpec, Cloud, ClusterRef, ClusterSpec, Fleet, NodePoolSpec, Options};
 use anykube_testkit::sim::alicloud::{AlicloudSim, Switches};
-use anykube_testkit::suite::{Harness, Outcome, World};
+use anykube_testkit::suite::{Harness, TestResult, World};
 use serde_json::{Value, json};
 
 const INGRESS: &str = "nginx-ingress-controller";
@@ -85,7 +84,7 @@ fn fleet(world: &World, spec: &ClusterSpec) -> Fleet {
 }
 
 /// Applies the spec, and checks that the next plan is empty.
-async fn converge(world: &World, spec: &ClusterSpec) -> Outcome<ClusterRef> {
+async fn converge(world: &World, spec: &ClusterSpec) -> TestResult<ClusterRef> {
     let fleet = fleet(world, spec).allow_replace(true).prune(true);
     let report = fleet.apply(fleet.plan().await?).await?;
     let next = fleet.plan().await?;

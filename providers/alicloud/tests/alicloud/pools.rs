@@ -1,12 +1,12 @@
 use anykube_alicloud::PoolOptions;
 use anykube_core::{ErrorKind, NodePoolUpdate, ProviderExt, Scaling};
-use anykube_testkit::sim::{Action, Fault, FaultRule, Meddling, Refusal};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule, Meddling, Refusal};
+use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
 use crate::{accepted_writes, assert_holds, bodies, converge, fleet, harness, options, switched, with_role};
 
-pub(crate) async fn every_option_is_sent_read_back_and_changed() -> Outcome {
+pub(crate) async fn every_option_is_sent_read_back_and_changed() -> TestResult {
     let world = World::new(harness());
     let mut spec = world.spec("prod").addon(anykube_core::AddonSpec::new("ack-node-problem-detector"));
     spec.node_pools[0].machine_types.push("ecs.c7.xlarge".into());
@@ -65,7 +65,7 @@ pub(crate) async fn every_option_is_sent_read_back_and_changed() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_new_role_replaces_the_pool_and_keeps_its_other_settings() -> Outcome {
+pub(crate) async fn a_new_role_replaces_the_pool_and_keeps_its_other_settings() -> TestResult {
     let world = World::new(harness());
     let mut spec = world.spec("prod");
     spec.node_pools[0].options = PoolOptions::default().key_pair("admin").user_data("echo hello").into();
@@ -86,7 +86,7 @@ pub(crate) async fn a_new_role_replaces_the_pool_and_keeps_its_other_settings() 
     Ok(())
 }
 
-pub(crate) async fn a_new_label_changes_neither_mode_nor_size() -> Outcome {
+pub(crate) async fn a_new_label_changes_neither_mode_nor_size() -> TestResult {
     let world = World::new(harness());
     let mut spec = world.spec("prod").node_pool(world.pool("auto").autoscale(1..=5));
     spec.node_pools[0].scaling = Some(Scaling::Fixed(4));
@@ -109,7 +109,7 @@ pub(crate) async fn a_new_label_changes_neither_mode_nor_size() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_pool_goes_from_fixed_to_autoscaled_and_back() -> Outcome {
+pub(crate) async fn a_pool_goes_from_fixed_to_autoscaled_and_back() -> TestResult {
     let world = World::new(harness());
     let mut spec = world.spec("prod");
     let cluster = converge(&world, &spec).await?;
@@ -139,13 +139,13 @@ pub(crate) async fn a_pool_goes_from_fixed_to_autoscaled_and_back() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_pool_that_the_autoscaler_would_refill_is_deleted() -> Outcome {
+pub(crate) async fn a_pool_that_the_autoscaler_would_refill_is_deleted() -> TestResult {
     let world = World::new(harness());
     let [direct, pruned] = ["direct", "pruned"].map(|name| world.pool(name).autoscale(1..=3));
     let cluster = converge(&world, &world.spec("prod").node_pool(direct).node_pool(pruned)).await?;
     world.clear_log();
     let (provider, id) = (world.provider(), world.pool_view("prod", "direct").id.into());
-    provider.carry_out(&|| provider.node_pools().delete(&cluster, &id)).await?;
+    provider.carry_out(|| provider.node_pools().delete(&cluster, &id)).await?;
     assert_eq!(accepted_writes(&world), ["DeleteClusterNodepool"; 2]);
 
     world.clear_log();
@@ -155,16 +155,19 @@ pub(crate) async fn a_pool_that_the_autoscaler_would_refill_is_deleted() -> Outc
     Ok(())
 }
 
-pub(crate) async fn the_default_pool_is_not_pruned() -> Outcome {
+pub(crate) async fn the_default_pool_is_not_pruned() -> TestResult {
     let world = World::new(switched(|switches| switches.default_pool = true));
     converge(&world, &world.spec("prod")).await?;
     let plan = fleet(&world, &world.spec("prod")).prune(true).plan().await?;
-    assert_eq!(plan.clusters[0].unmanaged_pools, ["default-nodepool"]);
+    assert_eq!(
+        Vec::from_iter(plan.clusters[0].unmanaged_pools.iter().map(|pool| &pool.name)),
+        ["default-nodepool"]
+    );
     assert_eq!(accepted_writes(&world), ["CreateCluster", "CreateClusterNodePool"]);
     Ok(())
 }
 
-pub(crate) async fn a_busy_cluster_is_waited_out_and_other_refusals_are_final() -> Outcome {
+pub(crate) async fn a_busy_cluster_is_waited_out_and_other_refusals_are_final() -> TestResult {
     let world = World::new(harness());
     let spec = world.spec("prod").node_pool(world.pool("b")).node_pool(world.pool("c"));
     converge(&world, &spec).await?;
@@ -184,18 +187,18 @@ pub(crate) async fn a_busy_cluster_is_waited_out_and_other_refusals_are_final() 
     world.freeze();
     world.sim().resume_clock();
     world.clear_log();
-    world.sim().inject(FaultRule::on(Action::UpdatePool, Fault::Refuse(Refusal::Invalid)).always());
+    world.sim().inject(FaultRule::on(CallKind::UpdatePool, Fault::Refuse(Refusal::Invalid)).always());
     assert_eq!(world.provider().scale(&cluster, "b", 1).await.unwrap_err().kind(), ErrorKind::Invalid);
     assert_eq!(world.writes().len(), 1);
     Ok(())
 }
 
-pub(crate) async fn a_rerun_upgrades_only_the_pools_that_lag() -> Outcome {
+pub(crate) async fn a_rerun_upgrades_only_the_pools_that_lag() -> TestResult {
     let world = World::new(harness());
     let mut spec = world.spec("prod").node_pool(world.pool("b"));
     converge(&world, &spec).await?;
     spec.version = world.versions()[1].clone();
-    world.sim().inject(FaultRule::on(Action::UpgradePool, Fault::CutBefore));
+    world.sim().inject(FaultRule::on(CallKind::UpgradePool, Fault::CutBefore));
     let killed = fleet(&world, &spec);
     let plan = killed.plan().await?;
     tokio::select! {
@@ -217,7 +220,7 @@ pub(crate) async fn a_rerun_upgrades_only_the_pools_that_lag() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn pools_of_unknown_version_are_upgraded_and_warned_of() -> Outcome {
+pub(crate) async fn pools_of_unknown_version_are_upgraded_and_warned_of() -> TestResult {
     let world = World::new(crate::hidden_versions());
     let mut spec = world.spec("prod");
     converge(&world, &spec).await?;
@@ -229,7 +232,7 @@ pub(crate) async fn pools_of_unknown_version_are_upgraded_and_warned_of() -> Out
     Ok(())
 }
 
-pub(crate) async fn deleting_a_changing_pool_lowers_its_minimum_first() -> Outcome {
+pub(crate) async fn deleting_a_changing_pool_lowers_its_minimum_first() -> TestResult {
     let world = World::new(harness());
     let cluster =
         converge(&world, &world.spec("prod").node_pool(world.pool("auto").autoscale(1..=3))).await?;
@@ -249,7 +252,7 @@ pub(crate) async fn deleting_a_changing_pool_lowers_its_minimum_first() -> Outco
     Ok(())
 }
 
-pub(crate) async fn a_grown_disk_stays_encrypted() -> Outcome {
+pub(crate) async fn a_grown_disk_stays_encrypted() -> TestResult {
     let world = World::new(harness());
     let mut spec = world.spec("prod");
     for disk in [

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anykube_cloudstack::{CloudStack, Credentials};
-use anykube_core::provider::{Cloud, async_trait};
-use anykube_core::{Connection, CredentialSource, ErrorKind, Provider, Result};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_core::provider::async_trait;
+use anykube_core::{Cloud, Connection, CredentialSource, ErrorKind, Provider, Result};
+use anykube_testkit::suite::{TestResult, World};
 use anykube_testkit::tls::{Clients, TlsFront};
 
 use crate::support::*;
@@ -18,13 +18,13 @@ async fn zones(world: &World, variables: Vec<(String, String)>) -> Result<usize>
 }
 
 /// A variable that names a new file with this text.
-fn file_variable(folder: &Path, name: &str, text: &str) -> Outcome<(String, String)> {
+fn file_variable(folder: &Path, name: &str, text: &str) -> TestResult<(String, String)> {
     let path = folder.join(name);
     std::fs::write(&path, text)?;
     Ok((name.into(), path.display().to_string()))
 }
 
-pub(crate) async fn a_private_ca_works_and_its_absence_is_explained() -> Outcome {
+pub(crate) async fn a_private_ca_works_and_its_absence_is_explained() -> TestResult {
     let (world, folder) = (World::new(usual()), tempfile::tempdir()?);
     let front = TlsFront::start(world.sim(), Clients::Anyone).await?;
     let error = zones(&world, front.env()).await.err().ok_or("an unknown CA was trusted")?;
@@ -39,7 +39,7 @@ pub(crate) async fn a_private_ca_works_and_its_absence_is_explained() -> Outcome
     Ok(())
 }
 
-pub(crate) async fn a_client_certificate_is_presented_from_one_file_or_two() -> Outcome {
+pub(crate) async fn a_client_certificate_is_presented_from_one_file_or_two() -> TestResult {
     let (world, folder) = (World::new(usual()), tempfile::tempdir()?);
     let front = TlsFront::start(world.sim(), Clients::WithCertificate).await?;
     let file = |name, text: &str| file_variable(folder.path(), name, text);
@@ -69,7 +69,7 @@ impl CredentialSource<Credentials> for Rotating {
     }
 }
 
-pub(crate) async fn a_source_is_asked_for_its_keys_before_each_request() -> Outcome {
+pub(crate) async fn a_source_is_asked_for_its_keys_before_each_request() -> TestResult {
     let world = World::new(usual());
     let env = world.connection().env;
     let [url, key, secret] = ["API_URL", "API_KEY", "SECRET_KEY"]

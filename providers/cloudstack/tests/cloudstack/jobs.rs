@@ -7,8 +7,8 @@ use anykube_core::{
     ProviderExt, Scaling, Scope,
 };
 use anykube_testkit::sim::cloudstack::{CloudStackSim, Release, Role};
-use anykube_testkit::sim::{Action, Fault, FaultRule, Meddling, Trouble};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule, Meddling, Trouble};
+use anykube_testkit::suite::{TestResult, World};
 
 use crate::support::*;
 
@@ -16,10 +16,10 @@ fn resized(world: &World, count: u32) -> anykube_core::ClusterSpec {
     with_pool(world, NodePoolSpec::new("main", "cks-small").count(count))
 }
 
-pub(crate) async fn a_job_that_fails_for_capacity_ends_the_wait_with_its_id_and_text() -> Outcome {
+pub(crate) async fn a_job_that_fails_for_capacity_ends_the_wait_with_its_id_and_text() -> TestResult {
     let world = World::new(usual());
     world.sim().seed(&seed(&world, "prod"));
-    world.sim().inject(FaultRule::on(Action::UpdatePool, Fault::Trouble(Trouble::FailedJob)));
+    world.sim().inject(FaultRule::on(CallKind::UpdatePool, Fault::Trouble(Trouble::FailedJob)));
     let error = failure(&world, &resized(&world, 5)).await?;
 
     let [write] = &world.writes()[..] else { return Err("the scale was sent again".into()) };
@@ -34,7 +34,7 @@ pub(crate) async fn a_job_that_fails_for_capacity_ends_the_wait_with_its_id_and_
     destroy(&world, &resized(&world, 5)).await
 }
 
-pub(crate) async fn a_job_that_is_refused_fails_although_the_cluster_stays_running() -> Outcome {
+pub(crate) async fn a_job_that_is_refused_fails_although_the_cluster_stays_running() -> TestResult {
     let world = World::new(harness(|switches| switches.max_cluster_size = 10));
     world.sim().seed(&seed(&world, "prod"));
     let error = failure(&world, &resized(&world, 10)).await?;
@@ -42,7 +42,7 @@ pub(crate) async fn a_job_that_is_refused_fails_although_the_cluster_stays_runni
     Ok(())
 }
 
-pub(crate) async fn a_create_that_is_refused_with_530_is_sent_once() -> Outcome {
+pub(crate) async fn a_create_that_is_refused_with_530_is_sent_once() -> TestResult {
     let world = World::new(harness(|switches| switches.max_cluster_size = 10));
     let error = failure(&world, &resized(&world, 10)).await?;
     assert_eq!((error.kind(), error.vendor_code()), (ErrorKind::Quota, Some("530")));
@@ -50,7 +50,7 @@ pub(crate) async fn a_create_that_is_refused_with_530_is_sent_once() -> Outcome 
     Ok(())
 }
 
-pub(crate) async fn a_job_that_has_not_begun_is_pending_and_its_handle_has_both_ids() -> Outcome {
+pub(crate) async fn a_job_that_has_not_begun_is_pending_and_its_handle_has_both_ids() -> TestResult {
     let world = World::new(usual());
     let id = world.sim().seed(&seed(&world, "prod"));
     world.freeze();
@@ -66,7 +66,7 @@ pub(crate) async fn a_job_that_has_not_begun_is_pending_and_its_handle_has_both_
     Ok(())
 }
 
-pub(crate) async fn destroy_stops_a_cluster_that_is_stuck_in_starting() -> Outcome {
+pub(crate) async fn destroy_stops_a_cluster_that_is_stuck_in_starting() -> TestResult {
     let world = World::new(usual());
     world.sim().meddle(&Meddling::NoCapacity(true))?;
     world.freeze();
@@ -83,7 +83,7 @@ pub(crate) async fn destroy_stops_a_cluster_that_is_stuck_in_starting() -> Outco
     Ok(())
 }
 
-pub(crate) async fn already_gone_is_success_in_each_of_its_forms() -> Outcome {
+pub(crate) async fn already_gone_is_success_in_each_of_its_forms() -> TestResult {
     let world = World::new(usual());
     let id = world.sim().seed(&seed(&world, "prod"));
     // The first deletes the cluster. The last would address a row of the server's database.
@@ -99,7 +99,7 @@ pub(crate) async fn already_gone_is_success_in_each_of_its_forms() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_cluster_that_may_only_be_slow_to_start_is_not_stopped() -> Outcome {
+pub(crate) async fn a_cluster_that_may_only_be_slow_to_start_is_not_stopped() -> TestResult {
     // The old release gives a cluster no date, so there the job tells.
     for release in [Release::V4_22, Release::V4_16] {
         let world = World::new(harness(move |switches| switches.release = release));
@@ -119,7 +119,7 @@ pub(crate) async fn a_cluster_that_may_only_be_slow_to_start_is_not_stopped() ->
     Ok(())
 }
 
-pub(crate) async fn a_cluster_that_the_shared_listing_lacks_is_read_by_its_id() -> Outcome {
+pub(crate) async fn a_cluster_that_the_shared_listing_lacks_is_read_by_its_id() -> TestResult {
     let world = World::new(harness(|switches| switches.role = Role::Admin));
     world.freeze();
     let mut stops = Vec::new();

@@ -3,7 +3,7 @@
 use anykube_core::{ErrorKind, NodePoolSpec, Scope};
 use anykube_testkit::sim::SeedCluster;
 use anykube_testkit::sim::cloudstack::{CloudStackSim, Role};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
 use crate::support::*;
@@ -13,7 +13,7 @@ fn offered_ids(error: &anykube_core::Error) -> Vec<String> {
     error.to_string().split(' ').filter(|word| word.len() == 36).map(Into::into).collect()
 }
 
-pub(crate) async fn a_projects_cluster_is_made_once_and_its_namesake_outside_is_untouched() -> Outcome {
+pub(crate) async fn a_projects_cluster_is_made_once_and_its_namesake_outside_is_untouched() -> TestResult {
     let world = World::new(usual());
     let outside = world.sim().seed(&seed(&world, "prod"));
     let spec =
@@ -32,7 +32,7 @@ pub(crate) async fn a_projects_cluster_is_made_once_and_its_namesake_outside_is_
     Ok(())
 }
 
-pub(crate) async fn an_admin_manages_a_cluster_in_another_account() -> Outcome {
+pub(crate) async fn an_admin_manages_a_cluster_in_another_account() -> TestResult {
     let world = World::new(harness(|switches| switches.role = Role::Admin));
     let own = world.sim().seed(&seed(&world, "prod"));
     let spec = world.spec("prod").options(options(json!({"account": "acme", "domain": "customers"})));
@@ -43,7 +43,7 @@ pub(crate) async fn an_admin_manages_a_cluster_in_another_account() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn names_match_exactly_over_all_pages_within_the_zone() -> Outcome {
+pub(crate) async fn names_match_exactly_over_all_pages_within_the_zone() -> TestResult {
     let world = World::new(harness(|switches| switches.max_page_size = 2));
     let mut spec = with_pool(&world, NodePoolSpec::new("main", "zonal").count(1));
     (spec.location, spec.version) = ("zone2".into(), "1.31.1".parse()?);
@@ -54,7 +54,7 @@ pub(crate) async fn names_match_exactly_over_all_pages_within_the_zone() -> Outc
     Ok(())
 }
 
-pub(crate) async fn ids_serve_as_well_as_names() -> Outcome {
+pub(crate) async fn ids_serve_as_well_as_names() -> TestResult {
     let world = World::new(usual());
     let by_name =
         world.spec("prod").options(options(json!({"network": "team-net", "cniConfiguration": "calico"})));
@@ -72,7 +72,7 @@ pub(crate) async fn ids_serve_as_well_as_names() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn unknown_names_are_reported_together_with_the_choices() -> Outcome {
+pub(crate) async fn unknown_names_are_reported_together_with_the_choices() -> TestResult {
     let world = World::new(usual());
     let wrong =
         json!({"network": "team", "keyPair": "DEPLOY", "workerTemplate": "x", "cniConfiguration": "x"});
@@ -89,7 +89,7 @@ pub(crate) async fn unknown_names_are_reported_together_with_the_choices() -> Ou
     Ok(())
 }
 
-pub(crate) async fn a_name_that_two_share_is_refused_with_their_ids() -> Outcome {
+pub(crate) async fn a_name_that_two_share_is_refused_with_their_ids() -> TestResult {
     let world = World::new(usual());
     for option in ["project", "network", "workerTemplate", "cniConfiguration", "controlOffering"] {
         let error = refusal(&world, &world.spec("prod").options(options(json!({option: "twin"})))).await?;
@@ -102,7 +102,7 @@ pub(crate) async fn a_name_that_two_share_is_refused_with_their_ids() -> Outcome
     Ok(())
 }
 
-pub(crate) async fn a_version_that_repeats_is_chosen_by_its_id() -> Outcome {
+pub(crate) async fn a_version_that_repeats_is_chosen_by_its_id() -> TestResult {
     let world = World::new(usual());
     let mut spec = world.spec("prod");
     spec.location = "zone3".into();
@@ -113,7 +113,7 @@ pub(crate) async fn a_version_that_repeats_is_chosen_by_its_id() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn an_external_record_is_listed_and_never_managed() -> Outcome {
+pub(crate) async fn an_external_record_is_listed_and_never_managed() -> TestResult {
     let world = World::new(usual());
     let id =
         world.sim().with(|sim: &mut CloudStackSim, _| sim.seed_external("theirs")).ok_or("no simulation")?;
@@ -126,7 +126,7 @@ pub(crate) async fn an_external_record_is_listed_and_never_managed() -> Outcome 
     Ok(())
 }
 
-pub(crate) async fn an_unmarked_cluster_is_managed_only_by_its_pinned_id() -> Outcome {
+pub(crate) async fn an_unmarked_cluster_is_managed_only_by_its_pinned_id() -> TestResult {
     let world = World::new(usual());
     let id = world.sim().seed(&SeedCluster::new("prod"));
     assert!(refusal(&world, &world.spec("prod")).await?.to_string().contains(&format!("id: {id}")));

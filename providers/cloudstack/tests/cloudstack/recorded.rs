@@ -1,7 +1,7 @@
 //! Exchanges recorded from the simulator, replayed.
 
 use anykube_core::{CreateCluster, DeleteCluster, KubeconfigRequest, NodePoolUpdate, Scaling, Scope};
-use anykube_testkit::suite::{Fixtures, Outcome, Tape};
+use anykube_testkit::suite::{Fixtures, Tape, TestResult};
 use serde_json::json;
 
 use crate::support::*;
@@ -10,17 +10,17 @@ fn fixtures() -> Fixtures {
     Fixtures::new(usual(), concat!(env!("CARGO_MANIFEST_DIR"), "/../../testkit/fixtures/cloudstack"))
 }
 
-pub(crate) async fn the_life_of_a_cluster_replays() -> Outcome {
+pub(crate) async fn the_life_of_a_cluster_replays() -> TestResult {
     insta::assert_snapshot!("cluster_life", fixtures().cluster_life().await?);
     Ok(())
 }
 
-pub(crate) async fn a_cluster_in_a_project_replays() -> Outcome {
+pub(crate) async fn a_cluster_in_a_project_replays() -> TestResult {
     insta::assert_snapshot!("project_cluster", fixtures().play("project-cluster", in_a_project).await?);
     Ok(())
 }
 
-async fn in_a_project(tape: &Tape) -> Outcome {
+async fn in_a_project(tape: &Tape) -> TestResult {
     let world = tape.world();
     let (clusters, pools) = (world.provider().clusters(), world.provider().node_pools());
     let settings = json!({"project": "platform", "network": "team-net", "keyPair": "project-deploy",

@@ -1,11 +1,10 @@
 //! How requests travel, and how many there are.
 
 use anykube_cloudstack::CloudStack;
-use anykube_core::provider::Cloud;
-use anykube_core::{Connection, CreateCluster, Fleet, Progress, Provider, Retry};
+use anykube_core::{Cloud, Connection, CreateCluster, Fleet, Progress, Provider, Retry};
 use anykube_testkit::sim::cloudstack::CloudStackSim;
-use anykube_testkit::sim::{Action, Fault, FaultRule};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule};
+use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
 use crate::support::*;
@@ -18,7 +17,7 @@ fn count(commands: &[String], command: &str) -> usize {
     commands.iter().filter(|sent| *sent == command).count()
 }
 
-pub(crate) async fn a_plan_without_changes_reads_the_pages_and_each_catalogue_once() -> Outcome {
+pub(crate) async fn a_plan_without_changes_reads_the_pages_and_each_catalogue_once() -> TestResult {
     let world = World::new(usual());
     let (mut fleet, project) = (Fleet::new(world.owner()), options(json!({"project": "platform"})));
     for name in (0..1000).map(|index| format!("c{index}")) {
@@ -36,7 +35,7 @@ pub(crate) async fn a_plan_without_changes_reads_the_pages_and_each_catalogue_on
     Ok(())
 }
 
-pub(crate) async fn one_cluster_in_a_large_account_is_found_by_name() -> Outcome {
+pub(crate) async fn one_cluster_in_a_large_account_is_found_by_name() -> TestResult {
     let world = World::new(harness(|switches| switches.max_page_size = 20));
     (0..100).for_each(|index| drop(world.sim().seed(&seed(&world, &format!("c{index}")))));
     assert_unchanged(&world, &world.spec("c99")).await?;
@@ -44,7 +43,7 @@ pub(crate) async fn one_cluster_in_a_large_account_is_found_by_name() -> Outcome
     Ok(())
 }
 
-pub(crate) async fn many_creates_share_their_look_ups_and_each_poll() -> Outcome {
+pub(crate) async fn many_creates_share_their_look_ups_and_each_poll() -> TestResult {
     let world = World::new(usual());
     let provider = world.provider();
     world.freeze();
@@ -67,7 +66,7 @@ pub(crate) async fn many_creates_share_their_look_ups_and_each_poll() -> Outcome
     Ok(())
 }
 
-pub(crate) async fn changes_go_by_post_with_nothing_in_the_url() -> Outcome {
+pub(crate) async fn changes_go_by_post_with_nothing_in_the_url() -> TestResult {
     let world = World::new(harness(|switches| switches.enforce_post = true));
     apply(&world, &world.spec("prod")).await?;
     let request = &world.writes()[0].request;
@@ -76,11 +75,11 @@ pub(crate) async fn changes_go_by_post_with_nothing_in_the_url() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_create_sent_by_get_is_still_never_repeated() -> Outcome {
+pub(crate) async fn a_create_sent_by_get_is_still_never_repeated() -> TestResult {
     let world = World::new(usual());
     let variables = world.sim().env().into_iter().chain([("CLOUDSTACK_HTTP_GET_ONLY".into(), "true".into())]);
     let cloud = CloudStack::connect(&Connection::new(variables).timing(world.timing()))?;
-    world.sim().inject(FaultRule::on(Action::CreateCluster, Fault::DropAfter));
+    world.sim().inject(FaultRule::on(CallKind::CreateCluster, Fault::DropAfter));
     let lost = cloud.clusters().create(&CreateCluster::new(world.spec("prod"), "team")).await;
     assert_eq!(lost.err().map(|error| error.retry()), Some(Retry::MayHaveTakenEffect));
     assert_eq!(Vec::from_iter(world.writes().into_iter().map(|write| write.request.method)), ["GET"]);

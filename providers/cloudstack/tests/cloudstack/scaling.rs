@@ -4,7 +4,7 @@ use anykube_core::{
     ErrorKind, NodePoolSpec, NodePoolUpdate, ProviderExt, RemoveNode, RunState, Scaling, Scope,
 };
 use anykube_testkit::sim::{Meddling, Stage};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
 use crate::support::*;
@@ -13,7 +13,7 @@ fn small() -> NodePoolSpec {
     NodePoolSpec::new("main", "cks-small")
 }
 
-pub(crate) async fn a_cluster_that_should_autoscale_and_be_stopped_is_created_first() -> Outcome {
+pub(crate) async fn a_cluster_that_should_autoscale_and_be_stopped_is_created_first() -> TestResult {
     let world = World::new(usual());
     apply(&world, &with_pool(&world, small().autoscale(2..=4)).state(RunState::Stopped)).await?;
     assert_eq!(writes(&world), ["create", "scale autoscalingenabled=true maxsize=4 minsize=2", "stop"]);
@@ -25,7 +25,7 @@ pub(crate) async fn a_cluster_that_should_autoscale_and_be_stopped_is_created_fi
     Ok(())
 }
 
-pub(crate) async fn changes_are_made_one_at_a_time_in_the_order_that_works() -> Outcome {
+pub(crate) async fn changes_are_made_one_at_a_time_in_the_order_that_works() -> TestResult {
     let world = World::new(usual());
     apply(&world, &with_pool(&world, small().autoscale(2..=4)).state(RunState::Stopped)).await?;
 
@@ -44,7 +44,7 @@ pub(crate) async fn changes_are_made_one_at_a_time_in_the_order_that_works() -> 
     Ok(())
 }
 
-pub(crate) async fn the_autoscaler_keeps_the_count_that_it_chose() -> Outcome {
+pub(crate) async fn the_autoscaler_keeps_the_count_that_it_chose() -> TestResult {
     let world = World::new(usual());
     let spec = with_pool(&world, small().autoscale(3..=20));
     apply(&world, &spec).await?;
@@ -61,7 +61,7 @@ pub(crate) async fn the_autoscaler_keeps_the_count_that_it_chose() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn offerings_by_role_survive_every_other_change() -> Outcome {
+pub(crate) async fn offerings_by_role_survive_every_other_change() -> TestResult {
     let world = World::new(usual());
     let spec = |pool, control, etcd| {
         with_pool(&world, pool)
@@ -87,7 +87,7 @@ pub(crate) async fn offerings_by_role_survive_every_other_change() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_cluster_is_never_stopped_for_an_offering_unasked() -> Outcome {
+pub(crate) async fn a_cluster_is_never_stopped_for_an_offering_unasked() -> TestResult {
     let world = World::new(harness(|switches| switches.kvm = true));
     world.sim().seed(&seed(&world, "prod"));
     let larger = with_pool(&world, NodePoolSpec::new("main", "cks-large").count(2));
@@ -105,7 +105,7 @@ pub(crate) async fn a_cluster_is_never_stopped_for_an_offering_unasked() -> Outc
     Ok(())
 }
 
-pub(crate) async fn an_upgrade_that_needs_larger_nodes_gets_them_first() -> Outcome {
+pub(crate) async fn an_upgrade_that_needs_larger_nodes_gets_them_first() -> TestResult {
     let world = World::new(usual());
     let mut spec = world.spec("prod");
     (spec.location, spec.version) = ("zone2".into(), "1.34".parse()?);
@@ -118,7 +118,7 @@ pub(crate) async fn an_upgrade_that_needs_larger_nodes_gets_them_first() -> Outc
     Ok(())
 }
 
-pub(crate) async fn a_direct_update_of_two_kinds_is_refused_unless_it_is_split() -> Outcome {
+pub(crate) async fn a_direct_update_of_two_kinds_is_refused_unless_it_is_split() -> TestResult {
     let world = World::new(usual());
     let id = world.sim().seed(&seed(&world, "prod"));
     let cluster = world.provider().find_cluster(&Scope::all(), "prod").await?.reference();
@@ -131,7 +131,7 @@ pub(crate) async fn a_direct_update_of_two_kinds_is_refused_unless_it_is_split()
     Ok(())
 }
 
-pub(crate) async fn a_new_machine_type_never_overrides_the_control_nodes_offering() -> Outcome {
+pub(crate) async fn a_new_machine_type_never_overrides_the_control_nodes_offering() -> TestResult {
     let world = World::new(usual());
     world.sim().seed(&seed(&world, "prod"));
     let spec = |workers: &str, control: &str| {

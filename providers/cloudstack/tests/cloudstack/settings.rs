@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anykube_cloudstack::{CloudStack, ClusterOptions, NodeRole};
-use anykube_core::provider::Cloud;
-use anykube_core::{ClusterUpdate, ErrorKind, Registry, Scope};
+use anykube_core::{Cloud, ClusterUpdate, ErrorKind, Registry, Scope};
 use anykube_testkit::sim::cloudstack::Release;
-use anykube_testkit::sim::{Action, Fault, FaultRule};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule};
+use anykube_testkit::suite::{TestResult, World};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -16,7 +15,7 @@ use crate::support::*;
 const PASSWORD: &str = "dummy registry~password";
 
 /// A value for each option, but for those that choose the project, account or version.
-fn everything(folder: &Path) -> Outcome<Value> {
+fn everything(folder: &Path) -> TestResult<Value> {
     let password = folder.join("password");
     std::fs::write(&password, format!("{PASSWORD}\r\n"))?;
     Ok(json!({
@@ -29,7 +28,7 @@ fn everything(folder: &Path) -> Outcome<Value> {
     }))
 }
 
-pub(crate) async fn every_option_is_sent_and_the_next_plan_is_empty() -> Outcome {
+pub(crate) async fn every_option_is_sent_and_the_next_plan_is_empty() -> TestResult {
     let (world, folder) = (World::new(usual()), tempfile::tempdir()?);
     let values = everything(folder.path())?;
     let schema = schemars::schema_for!(ClusterOptions);
@@ -57,7 +56,7 @@ pub(crate) async fn every_option_is_sent_and_the_next_plan_is_empty() -> Outcome
     apply(&world, &copy).await
 }
 
-pub(crate) async fn what_cannot_change_is_refused_and_what_never_reads_back_is_not_compared() -> Outcome {
+pub(crate) async fn what_cannot_change_is_refused_and_what_never_reads_back_is_not_compared() -> TestResult {
     let world = World::new(usual());
     apply(&world, &world.spec("prod")).await?;
     let cluster = world.provider().clusters().list(&Scope::all()).await?.remove(0).reference();
@@ -76,7 +75,7 @@ pub(crate) async fn what_cannot_change_is_refused_and_what_never_reads_back_is_n
     assert_unchanged(&world, &world.spec("prod").options(options(same))).await
 }
 
-pub(crate) async fn an_old_server_refuses_what_it_would_ignore() -> Outcome {
+pub(crate) async fn an_old_server_refuses_what_it_would_ignore() -> TestResult {
     let folder = tempfile::tempdir()?;
     for (release, refused) in [(Release::V4_19, 10), (Release::V4_21, 1)] {
         let world = World::new(harness(move |switches| switches.release = release));
@@ -87,22 +86,22 @@ pub(crate) async fn an_old_server_refuses_what_it_would_ignore() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn the_description_leaves_room_for_the_longest_mark() -> Outcome {
+pub(crate) async fn the_description_leaves_room_for_the_longest_mark() -> TestResult {
     let world = World::new(usual()).with_owner(&"o".repeat(40));
     let spec = |length| world.spec("prod").options(options(json!({"description": "é".repeat(length)})));
     assert_eq!(paths(&refusal(&world, &spec(199)).await?), ["options.description"]);
     apply(&world, &spec(198)).await
 }
 
-pub(crate) async fn no_key_signature_or_password_reaches_an_error_a_plan_or_debug() -> Outcome {
+pub(crate) async fn no_key_signature_or_password_reaches_an_error_a_plan_or_debug() -> TestResult {
     let (world, folder) = (World::new(usual()), tempfile::tempdir()?);
     let spec = world.spec("prod").options(options(everything(folder.path())?));
     let plan = fleet(&world, &spec).plan().await?;
     let mut shown = format!("{plan} {plan:?} {} {:?}", serde_json::to_string(&plan)?, world.provider());
 
-    world.sim().inject(FaultRule::on(Action::CreateCluster, Fault::DropBefore).always());
+    world.sim().inject(FaultRule::on(CallKind::CreateCluster, Fault::DropBefore).always());
     let lost = failure(&world, &spec).await?;
-    world.sim().inject(FaultRule::on(Action::ListClusters, Fault::DropBefore).always());
+    world.sim().inject(FaultRule::on(CallKind::ListClusters, Fault::DropBefore).always());
     let unread = refusal(&world, &spec).await?;
     assert_eq!([lost.operation(), unread.operation()], [Some(CREATE), Some("listKubernetesClusters")]);
     shown += &format!("{lost} {lost:?} {unread} {unread:?}");
@@ -116,7 +115,7 @@ pub(crate) async fn no_key_signature_or_password_reaches_an_error_a_plan_or_debu
     Ok(())
 }
 
-pub(crate) async fn the_sample_manifest_applies_as_it_stands() -> Outcome {
+pub(crate) async fn the_sample_manifest_applies_as_it_stands() -> TestResult {
     let manifest = Registry::new().with::<CloudStack>().parse(CloudStack::SAMPLE, "sample.yaml")?.remove(0);
     let world = World::new(usual()).with_owner(&manifest.owner);
     apply(&world, &manifest.spec).await?;

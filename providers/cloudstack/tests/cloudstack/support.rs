@@ -6,7 +6,7 @@ use anykube_cloudstack::{CloudStack, ClusterOptions};
 use anykube_core::{ClusterSpec, DeleteCluster, Error, Fleet, NodePoolSpec};
 use anykube_testkit::sim::cloudstack::{CloudStackSim, Switches};
 use anykube_testkit::sim::{LogEntry, SeedCluster, SeedPool};
-use anykube_testkit::suite::{Harness, Outcome, World};
+use anykube_testkit::suite::{Harness, TestResult, World};
 use serde_json::{Value, json};
 
 pub(crate) const CREATE: &str = "createKubernetesCluster";
@@ -52,34 +52,34 @@ pub(crate) fn fleet(world: &World, spec: &ClusterSpec) -> Fleet {
 }
 
 /// Applies `spec` with an empty log, and demands that the next plan is empty.
-pub(crate) async fn apply(world: &World, spec: &ClusterSpec) -> Outcome {
+pub(crate) async fn apply(world: &World, spec: &ClusterSpec) -> TestResult {
     world.clear_log();
     let fleet = fleet(world, spec);
     fleet.apply(fleet.plan().await?).await?;
     assert_unchanged(world, spec).await
 }
 
-pub(crate) async fn assert_unchanged(world: &World, spec: &ClusterSpec) -> Outcome {
+pub(crate) async fn assert_unchanged(world: &World, spec: &ClusterSpec) -> TestResult {
     let plan = fleet(world, spec).plan().await?;
     assert!(plan.is_empty() && plan.errors().next().is_none(), "{plan}");
     Ok(())
 }
 
-pub(crate) async fn destroy(world: &World, spec: &ClusterSpec) -> Outcome {
+pub(crate) async fn destroy(world: &World, spec: &ClusterSpec) -> TestResult {
     let fleet = fleet(world, spec);
     fleet.apply(fleet.plan_destroy(&DeleteCluster::default()).await?).await?;
     Ok(())
 }
 
 /// Why the plan for `spec` has no steps.
-pub(crate) async fn refusal(world: &World, spec: &ClusterSpec) -> Outcome<Error> {
+pub(crate) async fn refusal(world: &World, spec: &ClusterSpec) -> TestResult<Error> {
     let plan = fleet(world, spec).plan().await?;
     assert_eq!(plan.steps().count(), 0, "{plan}");
     Ok(plan.errors().next().cloned().ok_or("the plan has no error")?)
 }
 
 /// The error of an apply that was planned without one.
-pub(crate) async fn failure(world: &World, spec: &ClusterSpec) -> Outcome<Error> {
+pub(crate) async fn failure(world: &World, spec: &ClusterSpec) -> TestResult<Error> {
     let fleet = fleet(world, spec);
     let plan = fleet.plan().await?;
     assert!(plan.errors().next().is_none(), "{plan}");

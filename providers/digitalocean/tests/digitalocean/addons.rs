@@ -1,7 +1,7 @@
 use anykube_core::{AddonSpec, ErrorKind, Retry, Scope};
 use anykube_digitalocean::AddonOptions;
-use anykube_testkit::sim::{Action, Fault, FaultRule};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule};
+use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
 use crate::{cloud, create, harness, last_body, simulation, switched};
@@ -11,7 +11,7 @@ fn registry(names: &[&str]) -> AddonSpec {
     AddonSpec::new("registry").options(AddonOptions::default().registries(names))
 }
 
-pub(crate) async fn every_plugin_is_switched_on_and_off_alone() -> Outcome {
+pub(crate) async fn every_plugin_is_switched_on_and_off_alone() -> TestResult {
     let world = World::new(harness());
     let cluster = create(&world, world.spec("prod")).await?;
     let addons = world.provider().addons().unwrap();
@@ -30,7 +30,7 @@ pub(crate) async fn every_plugin_is_switched_on_and_off_alone() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn registries_are_integrated_swapped_and_removed() -> Outcome {
+pub(crate) async fn registries_are_integrated_swapped_and_removed() -> TestResult {
     let world = World::new(switched(|switches| switches.registries = vec!["one".into(), "two".into()]));
     let cluster = create(&world, world.spec("prod")).await?;
     let addons = world.provider().addons().unwrap();
@@ -56,7 +56,7 @@ pub(crate) async fn registries_are_integrated_swapped_and_removed() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_one_click_install_is_never_repeated() -> Outcome {
+pub(crate) async fn a_one_click_install_is_never_repeated() -> TestResult {
     let world = World::new(harness());
     let (cluster, cloud) = (create(&world, world.spec("prod")).await?, cloud(&world));
     let installs = |app| simulation(world.sim(), |sim| sim.one_click_installs(cluster.id.as_str(), app));
@@ -66,20 +66,20 @@ pub(crate) async fn a_one_click_install_is_never_repeated() -> Outcome {
     let error = cloud.install_one_click_apps(&cluster, &["monitring"]).await.unwrap_err();
     assert!(error.to_string().contains("did you mean `monitoring`?"), "{error}");
     for (fault, app) in [(Fault::DropAfter, "monitoring"), (Fault::ErrorAfter, "ingress-nginx")] {
-        world.sim().inject(FaultRule::on(Action::Write, fault));
+        world.sim().inject(FaultRule::on(CallKind::Write, fault));
         let error = cloud.install_one_click_apps(&cluster, &[app]).await.unwrap_err();
         assert_eq!((error.retry(), installs(app)), (Retry::MayHaveTakenEffect, 1));
     }
     Ok(())
 }
 
-pub(crate) async fn what_cannot_be_enabled_is_found_before_any_write() -> Outcome {
+pub(crate) async fn what_cannot_be_enabled_is_found_before_any_write() -> TestResult {
     let world = World::new(harness());
     let (plugin, driver) =
         (AddonSpec::new("nvidia-gpu-device-plugin"), AddonSpec::new("nvidia-gpu-dra-driver"));
     let cluster = create(&world, world.spec("prod").addon(plugin.clone())).await?;
     let seen = world.provider().clusters().get(&cluster).await?;
-    let faults = async |addons: &[AddonSpec]| -> Outcome<Vec<String>> {
+    let faults = async |addons: &[AddonSpec]| -> TestResult<Vec<String>> {
         let mut want = world.spec("prod");
         want.addons = addons.into();
         let found = world.fresh_provider().review(&want, seen.as_ref()).await?;

@@ -10,7 +10,7 @@ use anykube_digitalocean::{
     MaintenancePolicy, Sso,
 };
 use anykube_testkit::sim::digitalocean::NAT_VPC;
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::suite::{TestResult, World};
 use serde_json::{Value, json};
 
 use crate::{attach, cloud, create, harness, last_body, other_answers, simulation, switched};
@@ -53,7 +53,7 @@ fn options(values: Value) -> ClusterOptions {
     serde_json::from_value(values).unwrap()
 }
 
-pub(crate) async fn every_option_is_sent_read_back_and_changed() -> Outcome {
+pub(crate) async fn every_option_is_sent_read_back_and_changed() -> TestResult {
     let world = World::new(harness());
     let clusters = world.provider().clusters();
     let cluster = create(&world, world.spec("prod").options(every_option())).await?;
@@ -94,7 +94,7 @@ pub(crate) async fn every_option_is_sent_read_back_and_changed() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_create_turns_high_availability_off_unless_asked() -> Outcome {
+pub(crate) async fn a_create_turns_high_availability_off_unless_asked() -> TestResult {
     let world = World::new(harness());
     create(&world, world.spec("prod").addon(AddonSpec::new("coredns-autoscaler").enabled(false))).await?;
     let body = last_body(&world);
@@ -103,7 +103,7 @@ pub(crate) async fn a_create_turns_high_availability_off_unless_asked() -> Outco
     Ok(())
 }
 
-pub(crate) async fn an_update_resets_nothing_that_it_does_not_name() -> Outcome {
+pub(crate) async fn an_update_resets_nothing_that_it_does_not_name() -> TestResult {
     for harness in [harness(), switched(other_answers)] {
         let world = World::new(harness);
         let (clusters, addons) = (world.provider().clusters(), world.provider().addons().unwrap());
@@ -124,7 +124,7 @@ pub(crate) async fn an_update_resets_nothing_that_it_does_not_name() -> Outcome 
     Ok(())
 }
 
-pub(crate) async fn what_is_fixed_at_creation_is_refused() -> Outcome {
+pub(crate) async fn what_is_fixed_at_creation_is_refused() -> TestResult {
     let world = World::new(harness());
     let cluster = create(&world, world.spec("prod").options(ClusterOptions::default().ha(true))).await?;
     world.clear_log();
@@ -145,7 +145,7 @@ pub(crate) async fn what_is_fixed_at_creation_is_refused() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn bad_input_is_refused_field_by_field() -> Outcome {
+pub(crate) async fn bad_input_is_refused_field_by_field() -> TestResult {
     let world = World::new(harness());
     let pool = world.pool("web").label("a b", "c").label("doks.digitalocean.com/node-pool", "x");
     let spec = (world.spec("prod").tag("team", "a.b"))
@@ -164,7 +164,7 @@ pub(crate) async fn bad_input_is_refused_field_by_field() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn equivalent_spellings_are_no_difference() -> Outcome {
+pub(crate) async fn equivalent_spellings_are_no_difference() -> TestResult {
     let world = World::new(harness());
     let cluster = create(&world, world.spec("prod").tag("env", "prod").options(every_option())).await?;
     let seen = world.provider().clusters().get(&cluster).await?.unwrap();
@@ -186,7 +186,7 @@ pub(crate) async fn equivalent_spellings_are_no_difference() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_retained_volume_outlives_its_cluster() -> Outcome {
+pub(crate) async fn a_retained_volume_outlives_its_cluster() -> TestResult {
     let world = World::new(harness());
     let (cluster, clusters) = (create(&world, world.spec("prod")).await?, world.provider().clusters());
     let volume = attach(world.sim(), cluster.id.as_str()).remove(1);
@@ -201,7 +201,7 @@ pub(crate) async fn a_retained_volume_outlives_its_cluster() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn credentials_have_a_lifetime_and_stay_out_of_debug_output() -> Outcome {
+pub(crate) async fn credentials_have_a_lifetime_and_stay_out_of_debug_output() -> TestResult {
     let world = World::new(harness());
     let (cluster, cloud) = (create(&world, world.spec("prod")).await?, cloud(&world));
     world.clear_log();

@@ -4,7 +4,7 @@ use anykube_core::{
     AddonSpec, ClusterUpdate, CreateCluster, DeleteCluster, KubeconfigRequest, RemoveNode, Taint, TaintEffect,
 };
 use anykube_digitalocean::{ClusterOptions, ControlPlaneFirewall};
-use anykube_testkit::suite::{Fixtures, Outcome, Tape};
+use anykube_testkit::suite::{Fixtures, Tape, TestResult};
 
 use crate::{cloud, harness};
 
@@ -12,17 +12,17 @@ pub(crate) fn fixtures() -> Fixtures {
     Fixtures::new(harness(), concat!(env!("CARGO_MANIFEST_DIR"), "/../../testkit/fixtures/digitalocean"))
 }
 
-pub(crate) async fn the_life_of_a_cluster_replays() -> Outcome {
+pub(crate) async fn the_life_of_a_cluster_replays() -> TestResult {
     insta::assert_snapshot!("cluster_life", fixtures().cluster_life().await?);
     Ok(())
 }
 
-pub(crate) async fn the_calls_that_only_this_cloud_has_replay() -> Outcome {
+pub(crate) async fn the_calls_that_only_this_cloud_has_replay() -> TestResult {
     insta::assert_snapshot!("own_calls", fixtures().play("own-calls", own_calls).await?);
     Ok(())
 }
 
-async fn own_calls(tape: &Tape) -> Outcome {
+async fn own_calls(tape: &Tape) -> TestResult {
     let (world, cloud) = (tape.world(), cloud(tape.world()));
     let (clusters, pools) = (world.provider().clusters(), world.provider().node_pools());
     let addons = world.provider().addons().unwrap();

@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use anykube_core::provider::Cloud;
 use anykube_core::{
-    AddonSpec, ClusterSpec, Connection, ErrorKind, Fleet, NodePoolSpec, Plan, Registry, Timing,
+    AddonSpec, Cloud, ClusterSpec, Connection, ErrorKind, Fleet, NodePoolSpec, Plan, Registry, Timing,
 };
 use anykube_digitalocean::{ClusterOptions, ControlPlaneFirewall, DigitalOcean};
 use anykube_testkit::sim::digitalocean::{NAT_VPC, RateLimits, TOKEN};
-use anykube_testkit::sim::{Action, Fault, FaultRule, Meddling, SeedCluster, SeedPool, Settings};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule, Meddling, SeedCluster, SeedPool, Settings};
+use anykube_testkit::suite::{TestResult, World};
 
 use crate::clusters::every_option;
 use crate::{harness, switched};
@@ -31,7 +30,7 @@ fn many(world: &World, count: usize) -> Fleet {
 }
 
 /// Applies the spec, and checks that the next plan is empty.
-async fn converge(world: &World, spec: &ClusterSpec) -> Outcome {
+async fn converge(world: &World, spec: &ClusterSpec) -> TestResult {
     let fleet = fleet(world, [spec.clone()]);
     fleet.apply(fleet.plan().await?).await?;
     let plan = fleet.plan().await?;
@@ -43,7 +42,7 @@ fn errors(plan: &Plan) -> Vec<String> {
     plan.errors().map(ToString::to_string).collect()
 }
 
-pub(crate) async fn a_plan_of_a_thousand_unchanged_clusters_is_five_requests() -> Outcome {
+pub(crate) async fn a_plan_of_a_thousand_unchanged_clusters_is_five_requests() -> TestResult {
     let world = World::new(harness());
     for index in 0..1000 {
         let cluster = SeedCluster::new(format!("c{index}")).owner(world.owner());
@@ -58,7 +57,7 @@ pub(crate) async fn a_plan_of_a_thousand_unchanged_clusters_is_five_requests() -
 
 /// Creates a fleet with the default timing and DigitalOcean's rate limits, in a world that runs sixty times as
 /// fast, and gives the number of requests.
-async fn requests_to_create(clusters: usize, provision: Duration) -> Outcome<usize> {
+async fn requests_to_create(clusters: usize, provision: Duration) -> TestResult<usize> {
     let limited = switched(|switches| {
         let mut limits = RateLimits::default();
         (limits.minute, limits.hour) = (limits.minute / 60, limits.hour / 60);
@@ -73,19 +72,19 @@ async fn requests_to_create(clusters: usize, provision: Duration) -> Outcome<usi
     Ok(world.sim().request_count())
 }
 
-pub(crate) async fn twenty_short_creates_take_at_most_80_requests() -> Outcome {
+pub(crate) async fn twenty_short_creates_take_at_most_80_requests() -> TestResult {
     let requests = requests_to_create(20, Duration::from_secs(6)).await?;
     assert!(requests <= 80, "{requests}");
     Ok(())
 }
 
-pub(crate) async fn two_hundred_long_creates_take_at_most_400_requests() -> Outcome {
+pub(crate) async fn two_hundred_long_creates_take_at_most_400_requests() -> TestResult {
     let requests = requests_to_create(200, Duration::from_secs(300)).await?;
     assert!(requests <= 400, "{requests}");
     Ok(())
 }
 
-pub(crate) async fn a_cluster_with_every_option_and_a_registry_converges() -> Outcome {
+pub(crate) async fn a_cluster_with_every_option_and_a_registry_converges() -> TestResult {
     let world = World::new(harness());
     let spec = world.spec("prod").options(every_option()).tag("team:a", "").tag("Team", "b");
     converge(&world, &spec.addon(AddonSpec::new("registry")).addon(AddonSpec::new("routing-agent"))).await?;
@@ -94,7 +93,7 @@ pub(crate) async fn a_cluster_with_every_option_and_a_registry_converges() -> Ou
     Ok(())
 }
 
-pub(crate) async fn options_that_cannot_change_refuse_the_plan() -> Outcome {
+pub(crate) async fn options_that_cannot_change_refuse_the_plan() -> TestResult {
     let world = World::new(harness());
     converge(&world, &world.spec("prod").options(ClusterOptions::default().ha(true).isolated_workers(false)))
         .await?;
@@ -106,7 +105,7 @@ pub(crate) async fn options_that_cannot_change_refuse_the_plan() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_device_plugin_makes_way_for_its_dra_driver() -> Outcome {
+pub(crate) async fn a_device_plugin_makes_way_for_its_dra_driver() -> TestResult {
     let world = World::new(harness());
     let spec = world.spec("prod").node_pool(NodePoolSpec::new("gpu", "gpu-h100x1-80gb").count(1));
     converge(&world, &spec).await?;
@@ -118,7 +117,7 @@ pub(crate) async fn a_device_plugin_makes_way_for_its_dra_driver() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn an_upgrade_takes_the_last_patch_before_each_minor() -> Outcome {
+pub(crate) async fn an_upgrade_takes_the_last_patch_before_each_minor() -> TestResult {
     let world = World::new(harness());
     let mut spec = world.spec("prod");
     converge(&world, &spec).await?;
@@ -132,7 +131,7 @@ pub(crate) async fn an_upgrade_takes_the_last_patch_before_each_minor() -> Outco
     Ok(())
 }
 
-pub(crate) async fn a_time_out_quotes_the_status_messages() -> Outcome {
+pub(crate) async fn a_time_out_quotes_the_status_messages() -> TestResult {
     let world = World::new(harness());
     converge(&world, &world.spec("prod")).await?;
     world.sim().meddle(&Meddling::NoCapacity(true))?;
@@ -145,7 +144,7 @@ pub(crate) async fn a_time_out_quotes_the_status_messages() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn each_common_mistake_is_one_clear_error_and_no_write() -> Outcome {
+pub(crate) async fn each_common_mistake_is_one_clear_error_and_no_write() -> TestResult {
     let world = World::new(harness());
     let mut said = Vec::new();
     for edit in [
@@ -164,7 +163,7 @@ pub(crate) async fn each_common_mistake_is_one_clear_error_and_no_write() -> Out
     let (served, refusing) = (world.sim().url(), format!("http://{}", closed.local_addr()?));
     for (url, token, html) in [(&served, "wrong", false), (&refusing, TOKEN, false), (&served, TOKEN, true)] {
         if html {
-            world.sim().inject(FaultRule::on(Action::ListClusters, Fault::HtmlPage(200)).always());
+            world.sim().inject(FaultRule::on(CallKind::ListClusters, Fault::HtmlPage(200)).always());
         }
         let variables = [("DIGITALOCEAN_API_URL", url.as_str()), ("DIGITALOCEAN_TOKEN", token)];
         let cloud = DigitalOcean::connect(&Connection::new(variables).timing(world.timing()))?;
@@ -180,7 +179,7 @@ pub(crate) async fn each_common_mistake_is_one_clear_error_and_no_write() -> Out
     Ok(())
 }
 
-pub(crate) async fn the_sample_applies_as_it_stands() -> Outcome {
+pub(crate) async fn the_sample_applies_as_it_stands() -> TestResult {
     let world = World::new(harness());
     let manifest =
         Registry::new().with::<DigitalOcean>().parse(DigitalOcean::SAMPLE, "sample.yaml")?.remove(0);
@@ -190,7 +189,7 @@ pub(crate) async fn the_sample_applies_as_it_stands() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn allowed_addresses_need_a_firewall_that_is_on() -> Outcome {
+pub(crate) async fn allowed_addresses_need_a_firewall_that_is_on() -> TestResult {
     let world = World::new(harness());
     let spec = |firewall: ControlPlaneFirewall| {
         world.spec("prod").options(ClusterOptions::default().control_plane_firewall(firewall))

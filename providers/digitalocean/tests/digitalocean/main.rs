@@ -9,12 +9,11 @@ mod pools;
 mod testkit;
 mod waits;
 
-use anykube_core::provider::Cloud;
-use anykube_core::{AddonSpec, ClusterRef, ClusterSpec, CreateCluster, NodePool};
+use anykube_core::{AddonSpec, Cloud, ClusterRef, ClusterSpec, CreateCluster, NodePool};
 use anykube_digitalocean::DigitalOcean;
 use anykube_testkit::sim::Simulator;
 use anykube_testkit::sim::digitalocean::{AssociatedKind, DigitalOceanSim, Switches};
-use anykube_testkit::suite::{Harness, Outcome, World};
+use anykube_testkit::suite::{Harness, TestResult, World};
 use serde_json::Value;
 
 fn harness() -> Harness {
@@ -33,7 +32,7 @@ fn switched(flip: fn(&mut Switches)) -> Harness {
             |pool| pool.machine_types = vec!["s-4vcpu-8gb".into()],
         ])
         .addon(AddonSpec::new("routing-agent"))
-        .associate(attach, |sim| {
+        .associated_resources(attach, |sim| {
             simulation(sim, |cloud| cloud.associated().into_iter().map(|resource| resource.id).collect())
         })
 }
@@ -67,12 +66,12 @@ fn cloud(world: &World) -> DigitalOcean {
     DigitalOcean::connect(&world.connection()).unwrap()
 }
 
-async fn create(world: &World, spec: ClusterSpec) -> Outcome<ClusterRef> {
+async fn create(world: &World, spec: ClusterSpec) -> TestResult<ClusterRef> {
     let request = CreateCluster::new(spec, world.owner());
     Ok(world.finish(async || world.provider().clusters().create(&request).await).await?.cluster)
 }
 
-async fn pool_named(world: &World, cluster: &ClusterRef, name: &str) -> Outcome<NodePool> {
+async fn pool_named(world: &World, cluster: &ClusterRef, name: &str) -> TestResult<NodePool> {
     let pools = world.provider().node_pools().list(cluster).await?;
     Ok(pools.into_iter().find(|pool| pool.name == name).ok_or("no such pool")?)
 }

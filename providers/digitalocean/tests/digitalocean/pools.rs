@@ -4,13 +4,13 @@ use anykube_core::{
     CreateNodePool, ErrorKind, NodePoolSpec, NodePoolUpdate, RemoveNode, Scaling, Tags, Taint, TaintEffect,
 };
 use anykube_digitalocean::PoolOptions;
-use anykube_testkit::sim::{Action, Fault, FaultRule, Meddling, SeedCluster, SeedPool, Settings, Trouble};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule, Meddling, SeedCluster, SeedPool, Settings, Trouble};
+use anykube_testkit::suite::{TestResult, World};
 use serde_json::{Value, json};
 
 use crate::{cloud, create, harness, last_body, pool_named};
 
-pub(crate) async fn a_pool_and_its_cluster_are_found_from_its_id() -> Outcome {
+pub(crate) async fn a_pool_and_its_cluster_are_found_from_its_id() -> TestResult {
     let mut settings = Settings::default();
     settings.page_limit = Some(2);
     let world = World::with_settings(harness(), settings);
@@ -24,7 +24,7 @@ pub(crate) async fn a_pool_and_its_cluster_are_found_from_its_id() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn an_autoscaled_pool_gets_a_count_only_when_its_bounds_demand_one() -> Outcome {
+pub(crate) async fn an_autoscaled_pool_gets_a_count_only_when_its_bounds_demand_one() -> TestResult {
     let world = World::new(harness());
     let cluster = create(&world, world.spec("prod").node_pool(world.pool("batch").autoscale(3..=20))).await?;
     let pool = pool_named(&world, &cluster, "batch").await?.id;
@@ -52,7 +52,7 @@ pub(crate) async fn an_autoscaled_pool_gets_a_count_only_when_its_bounds_demand_
     Ok(())
 }
 
-pub(crate) async fn terraforms_tags_are_hidden_and_kept() -> Outcome {
+pub(crate) async fn terraforms_tags_are_hidden_and_kept() -> TestResult {
     let world = World::new(harness());
     let pool = world.pool("default").tag("terraform", "default-node-pool").tag("old", "");
     let cluster = create(&world, world.spec("prod").node_pool(pool)).await?;
@@ -68,7 +68,7 @@ pub(crate) async fn terraforms_tags_are_hidden_and_kept() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_gpu_pool_keeps_its_partition_mode_and_the_servers_taint() -> Outcome {
+pub(crate) async fn a_gpu_pool_keeps_its_partition_mode_and_the_servers_taint() -> TestResult {
     let world = World::new(harness());
     let mode = |name| PoolOptions::default().gpu_partition_mode(format!("AMD_PARTITION_MODE_{name}"));
     let spec = NodePoolSpec::new("gpu", "gpu-mi300x1-192gb")
@@ -90,7 +90,7 @@ pub(crate) async fn a_gpu_pool_keeps_its_partition_mode_and_the_servers_taint() 
     Ok(())
 }
 
-pub(crate) async fn a_cluster_of_empty_autoscaled_pools_starts_with_one_node() -> Outcome {
+pub(crate) async fn a_cluster_of_empty_autoscaled_pools_starts_with_one_node() -> TestResult {
     let world = World::new(harness());
     let mut spec = world.spec("prod");
     spec.node_pools = ["a", "b"].map(|name| world.pool(name).autoscale(0..=3)).into();
@@ -99,7 +99,7 @@ pub(crate) async fn a_cluster_of_empty_autoscaled_pools_starts_with_one_node() -
     Ok(())
 }
 
-pub(crate) async fn a_leaving_node_is_not_removed_twice() -> Outcome {
+pub(crate) async fn a_leaving_node_is_not_removed_twice() -> TestResult {
     let world = World::new(harness());
     let cluster = create(&world, world.spec("prod")).await?;
     let pool = pool_named(&world, &cluster, "main").await?;
@@ -118,7 +118,7 @@ pub(crate) async fn a_leaving_node_is_not_removed_twice() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_lagging_listing_does_not_make_a_pool_the_last() -> Outcome {
+pub(crate) async fn a_lagging_listing_does_not_make_a_pool_the_last() -> TestResult {
     let world = World::new(harness());
     let (cluster, pools) = (create(&world, world.spec("prod")).await?, world.provider().node_pools());
     let old = pool_named(&world, &cluster, "main").await?.id;
@@ -126,7 +126,7 @@ pub(crate) async fn a_lagging_listing_does_not_make_a_pool_the_last() -> Outcome
     let request = CreateNodePool::new(world.pool("next"), world.owner());
     let _ = world.finish(async || pools.create(&cluster, &request).await).await?;
     let lag = Fault::Trouble(Trouble::StaleListing(Duration::from_secs(3600)));
-    world.sim().inject(FaultRule::on(Action::ListPools, lag).always());
+    world.sim().inject(FaultRule::on(CallKind::ListPools, lag).always());
     let _ = world.finish(async || pools.delete(&cluster, &old).await).await?;
     assert_eq!(world.view("prod").pools.iter().map(|pool| &pool.name).collect::<Vec<_>>(), ["next"]);
     Ok(())

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use anykube_testkit::sim::{Action, Fault, FaultRule, Refusal, SeedCluster};
-use anykube_testkit::suite::{Outcome, Tape, World};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule, Refusal, SeedCluster};
+use anykube_testkit::suite::{Tape, TestResult, World};
 
 use crate::fixtures::fixtures;
 use crate::harness;
 
 /// The first recorded request lists the versions, in the step that creates the cluster.
-async fn replay_failure(script: impl AsyncFn(&Tape) -> Outcome) -> String {
+async fn replay_failure(script: impl AsyncFn(&Tape) -> TestResult) -> String {
     format!("{:?}", fixtures().replay("cluster-life", script).await.unwrap_err())
 }
 
@@ -63,7 +63,7 @@ pub(crate) async fn live_cases_use_a_random_owner_and_clean_up_even_after_a_fail
     world.sim().seed(&SeedCluster::new("prod").owner("platform"));
     world.sim().seed(&SeedCluster::new("ak-test-0000000000-prod").owner("ak-test-0000000000"));
     let bystanders = world.sim().contents();
-    world.sim().inject(FaultRule::on(Action::UpdatePool, Fault::Refuse(Refusal::Invalid)).always());
+    world.sim().inject(FaultRule::on(CallKind::UpdatePool, Fault::Refuse(Refusal::Invalid)).always());
 
     let output = run_with_ambient(&world, "digitalocean", "_is_renamed");
 

@@ -6,8 +6,8 @@ use anykube_core::{
     CreateCluster, DeleteCluster, ErrorKind, NodePoolUpdate, Operation, OperationKind, Progress, Scope, Tags,
     Timing,
 };
-use anykube_testkit::sim::{Action, Fault, FaultRule, SeedCluster, SeedPool, Settings, Trouble};
-use anykube_testkit::suite::{Harness, Outcome, World};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule, SeedCluster, SeedPool, Settings, Trouble};
+use anykube_testkit::suite::{Harness, TestResult, World};
 
 use crate::{create, harness, pool_named, switched};
 
@@ -22,7 +22,7 @@ fn stopped(harness: Harness) -> World {
     world.with_timing(timing)
 }
 
-async fn start_creates(world: &World, count: usize) -> Outcome<Vec<Operation>> {
+async fn start_creates(world: &World, count: usize) -> TestResult<Vec<Operation>> {
     let mut operations = Vec::new();
     for index in 0..count {
         let request = CreateCluster::new(world.spec(&format!("c{index}")), world.owner());
@@ -32,7 +32,7 @@ async fn start_creates(world: &World, count: usize) -> Outcome<Vec<Operation>> {
 }
 
 /// Looks once, and gives how many are done with the requests that this took.
-async fn look(world: &World, operations: &mut [Operation]) -> Outcome<(usize, Vec<Action>)> {
+async fn look(world: &World, operations: &mut [Operation]) -> TestResult<(usize, Vec<CallKind>)> {
     world.clear_log();
     let mut done = 0;
     for progress in world.provider().poll_all(operations).await {
@@ -45,26 +45,26 @@ async fn look(world: &World, operations: &mut [Operation]) -> Outcome<(usize, Ve
     Ok((done, world.sim().log().iter().map(|entry| entry.call.action).collect()))
 }
 
-pub(crate) async fn a_create_is_done_at_the_first_look_that_shows_it_ready() -> Outcome {
+pub(crate) async fn a_create_is_done_at_the_first_look_that_shows_it_ready() -> TestResult {
     let world = stopped(harness());
     let mut operations = start_creates(&world, 1).await?;
-    assert_eq!(look(&world, &mut operations).await?, (0, vec![Action::Read]));
+    assert_eq!(look(&world, &mut operations).await?, (0, vec![CallKind::Read]));
     world.sim().advance_clock(world.sim().settings().provision);
-    assert_eq!(look(&world, &mut operations).await?, (1, vec![Action::Read]));
+    assert_eq!(look(&world, &mut operations).await?, (1, vec![CallKind::Read]));
     Ok(())
 }
 
-pub(crate) async fn many_waits_share_one_listing() -> Outcome {
+pub(crate) async fn many_waits_share_one_listing() -> TestResult {
     let world = stopped(harness());
     let mut operations = start_creates(&world, 20).await?;
     assert_eq!(world.sim().request_count(), 21, "the creates and one catalogue");
-    assert_eq!(look(&world, &mut operations).await?, (0, vec![Action::ListClusters]));
+    assert_eq!(look(&world, &mut operations).await?, (0, vec![CallKind::ListClusters]));
     world.freeze();
-    assert_eq!(look(&world, &mut operations).await?, (20, vec![Action::ListClusters]));
+    assert_eq!(look(&world, &mut operations).await?, (20, vec![CallKind::ListClusters]));
     Ok(())
 }
 
-pub(crate) async fn few_waits_in_a_large_account_are_read_one_by_one() -> Outcome {
+pub(crate) async fn few_waits_in_a_large_account_are_read_one_by_one() -> TestResult {
     let mut settings = Settings::default();
     settings.page_limit = Some(5);
     let world = World::with_settings(harness(), settings);
@@ -76,24 +76,24 @@ pub(crate) async fn few_waits_in_a_large_account_are_read_one_by_one() -> Outcom
         .iter()
         .map(|cluster| Operation::new("digitalocean", OperationKind::Settle, cluster.reference()))
         .collect();
-    assert_eq!(look(&world, &mut operations[..2]).await?, (2, vec![Action::Read; 2]));
-    assert_eq!(look(&world, &mut operations[..4]).await?, (4, vec![Action::ListClusters; 3]));
+    assert_eq!(look(&world, &mut operations[..2]).await?, (2, vec![CallKind::Read; 2]));
+    assert_eq!(look(&world, &mut operations[..4]).await?, (4, vec![CallKind::ListClusters; 3]));
     Ok(())
 }
 
-pub(crate) async fn a_lagging_listing_ends_no_wait() -> Outcome {
+pub(crate) async fn a_lagging_listing_ends_no_wait() -> TestResult {
     let world = stopped(harness());
     let mut operations = start_creates(&world, 3).await?;
     operations[0] =
         world.provider().clusters().delete(&operations[0].cluster, &DeleteCluster::default()).await?;
-    world.sim().inject(FaultRule::on(Action::ListClusters, Fault::Trouble(Trouble::StaleListing(HOUR))));
-    assert_eq!(look(&world, &mut operations).await?, (0, vec![Action::ListClusters, Action::Read]));
+    world.sim().inject(FaultRule::on(CallKind::ListClusters, Fault::Trouble(Trouble::StaleListing(HOUR))));
+    assert_eq!(look(&world, &mut operations).await?, (0, vec![CallKind::ListClusters, CallKind::Read]));
     world.freeze();
     assert_eq!(look(&world, &mut operations).await?.0, 3);
     Ok(())
 }
 
-pub(crate) async fn an_upgrade_needs_proof_of_work() -> Outcome {
+pub(crate) async fn an_upgrade_needs_proof_of_work() -> TestResult {
     for (harness, looks_needed) in
         [(harness(), 1), (switched(|switches| switches.upgrade_replaces_nodes = false), 2)]
     {
@@ -116,7 +116,7 @@ pub(crate) async fn an_upgrade_needs_proof_of_work() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_change_that_the_api_ignores_fails() -> Outcome {
+pub(crate) async fn a_change_that_the_api_ignores_fails() -> TestResult {
     let world = World::new(switched(|switches| switches.empty_labels_clear = false));
     let cluster =
         create(&world, world.spec("prod").node_pool(world.pool("web").label("tier", "web"))).await?;
@@ -129,7 +129,7 @@ pub(crate) async fn a_change_that_the_api_ignores_fails() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn time_alone_ends_only_the_wait_for_an_upgrade_that_was_not_sent() -> Outcome {
+pub(crate) async fn time_alone_ends_only_the_wait_for_an_upgrade_that_was_not_sent() -> TestResult {
     let world = stopped(harness());
     let cluster = start_creates(&world, 1).await?.remove(0).cluster;
     world.freeze();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anykube_core::provider::json::{self, Fingerprint};
+use anykube_core::provider::{Fingerprint, json};
 use anykube_core::{
     ClusterUpdate, Error, ErrorKind, JsonMap, NodePoolUpdate, OperationKind, Phase, Progress, State, Version,
 };

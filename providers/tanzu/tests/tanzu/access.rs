@@ -3,15 +3,15 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anykube_core::provider::{Cloud, async_trait};
+use anykube_core::provider::async_trait;
 use anykube_core::{
-    AddonSpec, Connection, CredentialSource, DeleteCluster, ErrorKind, Fleet, KubeconfigRequest, Provider,
-    Result, SecretString,
+    AddonSpec, Cloud, Connection, CredentialSource, DeleteCluster, ErrorKind, Fleet, KubeconfigRequest,
+    Provider, Result, SecretString,
 };
 use anykube_tanzu::{Credentials, Tanzu};
 use anykube_testkit::sim::tanzu::Login;
-use anykube_testkit::sim::{Action, Fault, FaultRule, Meddling};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule, Meddling};
+use anykube_testkit::suite::{TestResult, World};
 use anykube_testkit::tls::{Clients, TlsFront};
 use futures_util::future::try_join_all;
 
@@ -30,7 +30,7 @@ fn connect(world: &World, variables: impl IntoIterator<Item = (String, String)>)
     Tanzu::connect(&Connection::new(variables).timing(world.timing()))
 }
 
-pub(crate) async fn many_tasks_share_one_login_and_one_renewal() -> Outcome {
+pub(crate) async fn many_tasks_share_one_login_and_one_renewal() -> TestResult {
     let world = World::new(harness());
     let scope = world.scope();
     let list_together = || try_join_all((0..20).map(|_| world.provider().clusters().list(&scope)));
@@ -45,7 +45,7 @@ pub(crate) async fn many_tasks_share_one_login_and_one_renewal() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn an_expired_refresh_token_leads_to_a_new_login() -> Outcome {
+pub(crate) async fn an_expired_refresh_token_leads_to_a_new_login() -> TestResult {
     let world = World::new(harness());
     world.provider().clusters().list(&world.scope()).await?;
     world.sim().advance_clock(Duration::from_secs(10 * 3600));
@@ -54,7 +54,7 @@ pub(crate) async fn an_expired_refresh_token_leads_to_a_new_login() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_code_whose_reply_was_lost_is_asked_for_again() -> Outcome {
+pub(crate) async fn a_code_whose_reply_was_lost_is_asked_for_again() -> TestResult {
     let world = World::new(harness());
     world.sim().inject(FaultRule::when(|call| call.operation == "Pinniped_Token", Fault::DropAfter));
     world.provider().clusters().list(&world.scope()).await?;
@@ -62,7 +62,7 @@ pub(crate) async fn a_code_whose_reply_was_lost_is_asked_for_again() -> Outcome 
     Ok(())
 }
 
-pub(crate) async fn a_token_that_expires_before_each_request_is_renewed_for_every_verb() -> Outcome {
+pub(crate) async fn a_token_that_expires_before_each_request_is_renewed_for_every_verb() -> TestResult {
     for world in in_both_logins() {
         let sim = world.sim().clone();
         let expire = move |_: &anykube_http::Request, reply: Option<&anykube_http::Response>| {
@@ -78,7 +78,7 @@ pub(crate) async fn a_token_that_expires_before_each_request_is_renewed_for_ever
             converge(&world, &spec.clone().tag("env", "prod")).await?;
             let fleet = fleet(&world, [spec]);
             fleet.apply(fleet.plan_destroy(&DeleteCluster::default()).await?).await?;
-            Outcome::Ok(())
+            anykube_testkit::suite::TestResult::Ok(())
         };
         anykube_http::tap::watch(expire, life).await?;
 
@@ -93,7 +93,7 @@ pub(crate) async fn a_token_that_expires_before_each_request_is_renewed_for_ever
     Ok(())
 }
 
-pub(crate) async fn revoked_credentials_end_a_wait_and_are_not_tried_again() -> Outcome {
+pub(crate) async fn revoked_credentials_end_a_wait_and_are_not_tried_again() -> TestResult {
     for world in in_both_logins() {
         world.freeze();
         let sim = world.sim().clone();
@@ -128,7 +128,7 @@ impl CredentialSource<Credentials> for Rotating {
     }
 }
 
-pub(crate) async fn a_rejected_password_is_tried_once_and_its_successor_works() -> Outcome {
+pub(crate) async fn a_rejected_password_is_tried_once_and_its_successor_works() -> TestResult {
     let world = World::new(harness());
     let password = Arc::new(Mutex::new(SecretString::from("wrong")));
     let cloud = Tanzu::builder_with_source(Rotating(password.clone(), variable(&world, "TMC_SM_USERNAME")))
@@ -149,7 +149,7 @@ pub(crate) async fn a_rejected_password_is_tried_once_and_its_successor_works() 
     Ok(())
 }
 
-pub(crate) async fn a_cluster_lives_over_tls_with_a_private_ca_and_a_client_certificate() -> Outcome {
+pub(crate) async fn a_cluster_lives_over_tls_with_a_private_ca_and_a_client_certificate() -> TestResult {
     for world in in_both_logins() {
         let front = TlsFront::start(world.sim(), Clients::WithCertificate).await?;
         let folder = tempfile::tempdir()?;
@@ -173,12 +173,12 @@ pub(crate) async fn a_cluster_lives_over_tls_with_a_private_ca_and_a_client_cert
         assert!(kubeconfig.server().is_some() && fleet.plan().await?.is_empty());
         fleet.apply(fleet.plan_destroy(&DeleteCluster::default()).await?).await?;
         assert!(world.sim().contents().clusters.is_empty());
-        assert_eq!(world.sim().log()[0].call.action, Action::Login);
+        assert_eq!(world.sim().log()[0].call.action, CallKind::Login);
     }
     Ok(())
 }
 
-pub(crate) async fn no_password_leaves_without_the_right_certificates() -> Outcome {
+pub(crate) async fn no_password_leaves_without_the_right_certificates() -> TestResult {
     let world = World::new(harness());
     let front = TlsFront::start(world.sim(), Clients::WithCertificate).await?;
     let stranger = TlsFront::start(world.sim(), Clients::Anyone).await?;
@@ -195,7 +195,7 @@ pub(crate) async fn no_password_leaves_without_the_right_certificates() -> Outco
     Ok(())
 }
 
-pub(crate) async fn an_explicit_proxy_carries_the_logins_and_the_api() -> Outcome {
+pub(crate) async fn an_explicit_proxy_carries_the_logins_and_the_api() -> TestResult {
     let logins: [&[&str]; 2] = [
         &["GET /provider/pinniped/oauth2/authorize", "POST /provider/pinniped/oauth2/token"],
         &["POST /csp/gateway/am/api/auth/api-tokens/authorize"],

@@ -5,8 +5,8 @@ use anykube_core::{
     Progress, ProviderExt, Scaling, Scope, Taint, TaintEffect,
 };
 use anykube_tanzu::{ClusterOptions, PoolOptions};
-use anykube_testkit::sim::{Action, Fault, FaultRule, Meddling, Refusal, SeedCluster, SeedPool};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule, Meddling, Refusal, SeedCluster, SeedPool};
+use anykube_testkit::suite::{TestResult, World};
 use serde_json::{Value, json};
 
 use crate::{
@@ -40,7 +40,7 @@ fn with(spec: ClusterSpec, values: Value) -> ClusterSpec {
     spec.options(options::<ClusterOptions>(values))
 }
 
-pub(crate) async fn every_option_is_sent_in_one_create_and_changed_in_one_update() -> Outcome {
+pub(crate) async fn every_option_is_sent_in_one_create_and_changed_in_one_update() -> TestResult {
     let world = World::new(harness());
     converge(&world, &with(world.spec("prod").tag("env", "a"), every_option())).await?;
     assert_eq!(world.writes().len(), 1);
@@ -68,7 +68,7 @@ pub(crate) async fn every_option_is_sent_in_one_create_and_changed_in_one_update
     Ok(())
 }
 
-pub(crate) async fn what_the_server_adds_is_no_difference_and_survives_updates() -> Outcome {
+pub(crate) async fn what_the_server_adds_is_no_difference_and_survives_updates() -> TestResult {
     let world = World::new(harness());
     let mut spec = world.spec("prod").tag("env", "a").node_pool(world.pool("batch").label("tier", "batch"));
     let cluster = converge(&world, &spec).await?;
@@ -97,7 +97,7 @@ pub(crate) async fn what_the_server_adds_is_no_difference_and_survives_updates()
     Ok(())
 }
 
-pub(crate) async fn an_update_that_meets_a_conflict_keeps_both_changes() -> Outcome {
+pub(crate) async fn an_update_that_meets_a_conflict_keeps_both_changes() -> TestResult {
     const NEWER: &str = "v1.32.3+vmware.1-vkr.2";
     let world = World::new(harness());
     let cluster = converge(&world, &world.spec("prod")).await?;
@@ -126,7 +126,7 @@ pub(crate) async fn an_update_that_meets_a_conflict_keeps_both_changes() -> Outc
     Ok(())
 }
 
-pub(crate) async fn the_network_and_core_addons_cannot_change() -> Outcome {
+pub(crate) async fn the_network_and_core_addons_cannot_change() -> TestResult {
     let world = World::new(harness());
     let cluster = converge(&world, &with(world.spec("prod"), every_option())).await?;
     let changes = json!({"network": {"serviceDomain": "other.test"}, "coreAddons": {"cni": "antrea"}});
@@ -143,7 +143,7 @@ pub(crate) async fn the_network_and_core_addons_cannot_change() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn an_unknown_cluster_group_is_not_a_missing_cluster() -> Outcome {
+pub(crate) async fn an_unknown_cluster_group_is_not_a_missing_cluster() -> TestResult {
     let world = World::new(harness());
     let (clusters, cluster) = (world.provider().clusters(), converge(&world, &world.spec("prod")).await?);
     let mut settings = of_class(OLD_CLASS);
@@ -157,7 +157,7 @@ pub(crate) async fn an_unknown_cluster_group_is_not_a_missing_cluster() -> Outco
     Ok(())
 }
 
-pub(crate) async fn a_new_class_is_tried_in_place() -> Outcome {
+pub(crate) async fn a_new_class_is_tried_in_place() -> TestResult {
     let world = World::new(switched(|switches| switches.refuses_class_changes = false));
     let class = anykube_testkit::sim::tanzu::ClusterClass::new;
     for name in ["ours-v1.0.0", "ours-v1.1.0"] {
@@ -175,7 +175,7 @@ pub(crate) async fn a_new_class_is_tried_in_place() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn all_faults_against_the_class_come_together_before_any_write() -> Outcome {
+pub(crate) async fn all_faults_against_the_class_come_together_before_any_write() -> TestResult {
     let world = World::new(harness());
     let pool = options::<PoolOptions>(
         json!({"workerClass": "node-pol", "overrides": {"ntp": 1, "storageClass": "slow"}}),
@@ -198,7 +198,7 @@ pub(crate) async fn all_faults_against_the_class_come_together_before_any_write(
     Ok(())
 }
 
-pub(crate) async fn a_standalone_class_is_sized_by_overrides_and_takes_full_releases() -> Outcome {
+pub(crate) async fn a_standalone_class_is_sized_by_overrides_and_takes_full_releases() -> TestResult {
     let world = World::new(harness());
     let (location, release) = ("tkgm-1/default", "v1.32.3+vmware.1-vkr.2");
     let class = cloud(&world).cluster_class(location, "tkg-vsphere-default-v1.0.0").await?.unwrap();
@@ -237,7 +237,7 @@ pub(crate) async fn a_standalone_class_is_sized_by_overrides_and_takes_full_rele
     Ok(())
 }
 
-pub(crate) async fn a_server_without_the_list_of_releases_still_works() -> Outcome {
+pub(crate) async fn a_server_without_the_list_of_releases_still_works() -> TestResult {
     let forbidden = World::new(harness());
     let refusal =
         FaultRule::when(|call| call.operation == "Cluster_GetOptions", Fault::Refuse(Refusal::Forbidden));
@@ -253,7 +253,7 @@ pub(crate) async fn a_server_without_the_list_of_releases_still_works() -> Outco
     Ok(())
 }
 
-pub(crate) async fn classes_are_listed_and_found_by_their_exact_name() -> Outcome {
+pub(crate) async fn classes_are_listed_and_found_by_their_exact_name() -> TestResult {
     let world = World::new(harness());
     let cloud = cloud(&world);
     let mut names: Vec<_> =
@@ -272,7 +272,7 @@ pub(crate) async fn classes_are_listed_and_found_by_their_exact_name() -> Outcom
     Ok(())
 }
 
-pub(crate) async fn a_create_waits_for_the_inventory_and_the_kubeconfig() -> Outcome {
+pub(crate) async fn a_create_waits_for_the_inventory_and_the_kubeconfig() -> TestResult {
     let world = World::new(switched(|switches| switches.kubeconfig_lags = true));
     let (provider, provision) = (world.provider(), world.sim().settings().provision);
     world.freeze();
@@ -295,7 +295,7 @@ pub(crate) async fn a_create_waits_for_the_inventory_and_the_kubeconfig() -> Out
     Ok(())
 }
 
-pub(crate) async fn a_delete_is_forced_only_on_request_and_ends_when_the_class_view_has_gone() -> Outcome {
+pub(crate) async fn a_delete_is_forced_only_on_request_and_ends_when_the_class_view_has_gone() -> TestResult {
     let world = World::new(harness());
     let provider = world.provider();
     let cluster = converge(&world, &world.spec("prod")).await?;
@@ -316,7 +316,7 @@ pub(crate) async fn a_delete_is_forced_only_on_request_and_ends_when_the_class_v
     Ok(())
 }
 
-pub(crate) async fn namesakes_in_other_provisioners_are_other_clusters() -> Outcome {
+pub(crate) async fn namesakes_in_other_provisioners_are_other_clusters() -> TestResult {
     let world = World::new(harness());
     let mut other = SeedCluster::new("prod").pool(SeedPool::new("main", 1));
     other.location = Some("supervisor-1/team-b".into());
@@ -334,15 +334,15 @@ pub(crate) async fn namesakes_in_other_provisioners_are_other_clusters() -> Outc
     Ok(())
 }
 
-pub(crate) async fn a_404_from_a_proxy_is_not_a_missing_cluster() -> Outcome {
+pub(crate) async fn a_404_from_a_proxy_is_not_a_missing_cluster() -> TestResult {
     let world = World::new(harness());
     let cluster = converge(&world, &world.spec("prod")).await?;
-    world.sim().inject(FaultRule::on(Action::Read, Fault::HtmlPage(404)).always());
+    world.sim().inject(FaultRule::on(CallKind::Read, Fault::HtmlPage(404)).always());
     assert_eq!(world.provider().clusters().get(&cluster).await.unwrap_err().kind(), ErrorKind::Transport);
     Ok(())
 }
 
-pub(crate) async fn a_variable_and_an_override_are_removed_on_request() -> Outcome {
+pub(crate) async fn a_variable_and_an_override_are_removed_on_request() -> TestResult {
     let world = World::new(harness());
     let pool = world.pool("batch").options(PoolOptions::default().variable("storageClass", "fast-ssd"));
     let cluster = converge(&world, &with(world.spec("prod").node_pool(pool), every_option())).await?;
@@ -357,7 +357,7 @@ pub(crate) async fn a_variable_and_an_override_are_removed_on_request() -> Outco
     Ok(())
 }
 
-pub(crate) async fn an_export_leaves_out_what_the_platform_generated_and_creates_a_twin() -> Outcome {
+pub(crate) async fn an_export_leaves_out_what_the_platform_generated_and_creates_a_twin() -> TestResult {
     let world = World::new(harness());
     let spec = with(world.spec("prod").node_pool(world.pool("batch").label("tier", "batch")), every_option());
     let (provider, cluster) = (world.provider(), converge(&world, &spec).await?);

@@ -1,7 +1,7 @@
 use anykube_core::{AddonSpec, CreateCluster, DeleteCluster, NodePoolUpdate, Provider, Scope};
 use anykube_tanzu::{ClusterOptions, PoolOptions};
 use anykube_testkit::sim::tanzu::Login;
-use anykube_testkit::suite::{Fixtures, Harness, Outcome, Tape};
+use anykube_testkit::suite::{Fixtures, Harness, Tape, TestResult};
 use serde_json::json;
 
 use crate::clusters::every_option;
@@ -11,18 +11,18 @@ fn fixtures(harness: Harness) -> Fixtures {
     Fixtures::new(harness, concat!(env!("CARGO_MANIFEST_DIR"), "/../../testkit/fixtures/tanzu"))
 }
 
-pub(crate) async fn the_life_of_a_cluster_replays() -> Outcome {
+pub(crate) async fn the_life_of_a_cluster_replays() -> TestResult {
     insta::assert_snapshot!("cluster_life", fixtures(harness()).cluster_life().await?);
     Ok(())
 }
 
-pub(crate) async fn the_calls_that_only_this_cloud_has_replay() -> Outcome {
+pub(crate) async fn the_calls_that_only_this_cloud_has_replay() -> TestResult {
     let fixtures = fixtures(switched(|switches| switches.login = Login::ApiToken));
     insta::assert_snapshot!("own_calls", fixtures.play("own-calls", own_calls).await?);
     Ok(())
 }
 
-async fn own_calls(tape: &Tape) -> Outcome {
+async fn own_calls(tape: &Tape) -> TestResult {
     let (world, cloud) = (tape.world(), cloud(tape.world()));
     let (clusters, pools, addons) =
         (world.provider().clusters(), cloud.node_pools(), cloud.addons().unwrap());

@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use anykube_core::provider::Cloud;
-use anykube_core::{AddonSpec, ErrorKind, Fleet, Registry, Timing};
+use anykube_core::{AddonSpec, Cloud, ErrorKind, Fleet, Registry, Timing};
 use anykube_tanzu::Tanzu;
-use anykube_testkit::sim::{Action, SeedCluster, SeedPool, Settings};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::sim::{CallKind, SeedCluster, SeedPool, Settings};
+use anykube_testkit::suite::{TestResult, World};
 
 use crate::{converge, fleet, harness, sent, switched};
 
@@ -30,10 +29,10 @@ fn many(world: &World, count: usize) -> Fleet {
 }
 
 fn requests(world: &World) -> usize {
-    world.sim().log().iter().filter(|entry| entry.call.action != Action::Login).count()
+    world.sim().log().iter().filter(|entry| entry.call.action != CallKind::Login).count()
 }
 
-pub(crate) async fn the_sample_applies_as_it_stands() -> Outcome {
+pub(crate) async fn the_sample_applies_as_it_stands() -> TestResult {
     let world = World::new(harness());
     let manifest = Registry::new().with::<Tanzu>().parse(Tanzu::SAMPLE, "sample.yaml")?.remove(0);
     converge(&world.with_owner(&manifest.owner), &manifest.spec).await?;
@@ -45,7 +44,7 @@ pub(crate) async fn the_sample_applies_as_it_stands() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn an_unchanged_fleet_costs_its_pages_and_one_pool_listing_a_cluster() -> Outcome {
+pub(crate) async fn an_unchanged_fleet_costs_its_pages_and_one_pool_listing_a_cluster() -> TestResult {
     let world = World::with_settings(harness(), Settings::default());
     seed(&world, 1000);
     let plan = many(&world, 1000).plan().await?;
@@ -59,7 +58,7 @@ pub(crate) async fn an_unchanged_fleet_costs_its_pages_and_one_pool_listing_a_cl
     Ok(())
 }
 
-pub(crate) async fn an_unchanged_addon_costs_one_read() -> Outcome {
+pub(crate) async fn an_unchanged_addon_costs_one_read() -> TestResult {
     let world = World::new(harness());
     let spec = world.spec("prod").addon(AddonSpec::new("contour"));
     converge(&world, &spec).await?;
@@ -69,7 +68,7 @@ pub(crate) async fn an_unchanged_addon_costs_one_read() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn many_creates_share_their_catalogues_and_their_polls() -> Outcome {
+pub(crate) async fn many_creates_share_their_catalogues_and_their_polls() -> TestResult {
     let mut settings = Settings::default();
     settings.provision = Duration::from_secs(5);
     let world = World::with_settings(harness(), settings).with_timing(Timing::default().scaled(1.0 / 60.0));
@@ -85,7 +84,7 @@ pub(crate) async fn many_creates_share_their_catalogues_and_their_polls() -> Out
     Ok(())
 }
 
-pub(crate) async fn a_server_that_ignores_offsets_fails_a_long_listing() -> Outcome {
+pub(crate) async fn a_server_that_ignores_offsets_fails_a_long_listing() -> TestResult {
     let mut settings = Settings::default();
     settings.page_limit = Some(2);
     let world = World::with_settings(switched(|switches| switches.ignores_offsets = true), settings);

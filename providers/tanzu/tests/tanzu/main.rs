@@ -10,12 +10,11 @@ mod pools;
 mod proxy;
 mod replies;
 
-use anykube_core::provider::Cloud;
-use anykube_core::{AddonSpec, ClusterRef, ClusterSpec, Fleet, NodePoolSpec, OptionSet};
+use anykube_core::{AddonSpec, Cloud, ClusterRef, ClusterSpec, Fleet, NodePoolSpec, OptionSet};
 use anykube_tanzu::{ClusterOptions, PoolOptions, Tanzu};
 use anykube_testkit::sim::LogEntry;
 use anykube_testkit::sim::tanzu::{Login, Switches, TanzuSim, Wildcard};
-use anykube_testkit::suite::{Harness, Outcome, World};
+use anykube_testkit::suite::{Harness, TestResult, World};
 use serde_json::{Value, json};
 
 const LOCATION: &str = "supervisor-1/team-a";
@@ -91,7 +90,7 @@ fn fleet(world: &World, specs: impl IntoIterator<Item = ClusterSpec>) -> Fleet {
 }
 
 /// Applies the spec, and checks that the next plan is empty.
-async fn converge(world: &World, spec: &ClusterSpec) -> Outcome<ClusterRef> {
+async fn converge(world: &World, spec: &ClusterSpec) -> TestResult<ClusterRef> {
     let fleet = fleet(world, [spec.clone()]);
     let report = fleet.apply(fleet.plan().await?).await?;
     let plan = fleet.plan().await?;
@@ -100,7 +99,7 @@ async fn converge(world: &World, spec: &ClusterSpec) -> Outcome<ClusterRef> {
 }
 
 /// The fields for which a plan refuses the spec.
-async fn fault_paths(world: &World, spec: ClusterSpec) -> Outcome<Vec<String>> {
+async fn fault_paths(world: &World, spec: ClusterSpec) -> TestResult<Vec<String>> {
     let plan = fleet(world, [spec]).plan().await?;
     Ok(plan.errors().flat_map(|error| error.faults()).map(|fault| fault.path.clone()).collect())
 }

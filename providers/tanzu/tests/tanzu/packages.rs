@@ -3,7 +3,7 @@
 use anykube_core::{AddonSpec, ErrorKind, Provider, ProviderExt};
 use anykube_tanzu::{AddonOptions, RoleBindingScope};
 use anykube_testkit::sim::tanzu::Wildcard;
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
 use crate::{cloud, converge, fault_paths, fleet, harness, last_body, simulation, switched};
@@ -14,7 +14,7 @@ fn ingress(namespace: &str) -> AddonSpec {
     AddonSpec::new("ingress").options(AddonOptions::new(CONTOUR, namespace))
 }
 
-pub(crate) async fn name_and_namespace_identify_an_install() -> Outcome {
+pub(crate) async fn name_and_namespace_identify_an_install() -> TestResult {
     let world = World::new(harness());
     let mut scoped = AddonOptions::new(CONTOUR, "b");
     scoped.role_binding_scope = Some(RoleBindingScope::Namespace);
@@ -44,7 +44,7 @@ pub(crate) async fn name_and_namespace_identify_an_install() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_range_and_secret_values_change_in_place_and_stay_out_of_sight() -> Outcome {
+pub(crate) async fn a_range_and_secret_values_change_in_place_and_stay_out_of_sight() -> TestResult {
     let world = World::new(harness());
     let folder = tempfile::tempdir()?;
     let file = folder.path().join("values.yaml");
@@ -69,7 +69,7 @@ pub(crate) async fn a_range_and_secret_values_change_in_place_and_stay_out_of_si
     Ok(())
 }
 
-pub(crate) async fn the_platforms_installs_are_never_touched() -> Outcome {
+pub(crate) async fn the_platforms_installs_are_never_touched() -> TestResult {
     let world = World::new(harness());
     let cluster = converge(&world, &world.spec("prod")).await?;
     let addons = world.provider().addons().unwrap();
@@ -85,7 +85,7 @@ pub(crate) async fn the_platforms_installs_are_never_touched() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_wrong_package_or_version_is_planned_out_and_wrong_values_fail() -> Outcome {
+pub(crate) async fn a_wrong_package_or_version_is_planned_out_and_wrong_values_fail() -> TestResult {
     let world = World::new(harness());
     converge(&world, &world.spec("prod")).await?;
     let spec = world.spec("prod").addon(AddonSpec::new("contur")).addon(ingress("a").version("1.3.0"));
@@ -98,7 +98,7 @@ pub(crate) async fn a_wrong_package_or_version_is_planned_out_and_wrong_values_f
     Ok(())
 }
 
-pub(crate) async fn a_repository_brings_its_packages_and_is_removed_again() -> Outcome {
+pub(crate) async fn a_repository_brings_its_packages_and_is_removed_again() -> TestResult {
     let world = World::new(harness());
     let (cloud, cluster) = (cloud(&world), converge(&world, &world.spec("prod")).await?);
     let offered = async || cloud.catalog().addons(&world.scope(), Some(&cluster)).await.unwrap();
@@ -124,7 +124,7 @@ pub(crate) async fn a_repository_brings_its_packages_and_is_removed_again() -> O
     Ok(())
 }
 
-pub(crate) async fn a_server_that_refuses_wildcards_still_installs_and_lists() -> Outcome {
+pub(crate) async fn a_server_that_refuses_wildcards_still_installs_and_lists() -> TestResult {
     let world = World::new(switched(|switches| switches.wildcard = Wildcard::Refused));
     converge(&world, &world.spec("prod")).await?;
     assert_eq!(

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use anykube_core::{
-    CreateCluster, CreateNodePool, ErrorKind, NodePoolSpec, NodePoolUpdate, Outcome as Step, Progress,
-    Scaling, Tags, Taint, TaintEffect,
+    CreateCluster, CreateNodePool, ErrorKind, NodePoolSpec, NodePoolUpdate, Outcome, Progress, Scaling, Tags,
+    Taint, TaintEffect,
 };
 use anykube_tanzu::PoolOptions;
-use anykube_testkit::sim::{Action, Fault, FaultRule, Meddling, Refusal};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule, Meddling, Refusal};
+use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
 use crate::{
@@ -28,7 +28,7 @@ fn with_every_field(world: &World) -> NodePoolSpec {
     pool.taint(Taint::new("batch", "", TaintEffect::NoSchedule)).options(options::<PoolOptions>(values))
 }
 
-pub(crate) async fn every_field_is_sent_where_its_class_keeps_it_and_changed() -> Outcome {
+pub(crate) async fn every_field_is_sent_where_its_class_keeps_it_and_changed() -> TestResult {
     for class in [OLD_CLASS, NEW_CLASS] {
         let world = World::new(harness());
         let spec = world.spec("prod").options(of_class(class));
@@ -60,7 +60,7 @@ pub(crate) async fn every_field_is_sent_where_its_class_keeps_it_and_changed() -
     Ok(())
 }
 
-pub(crate) async fn a_pool_inherits_what_it_does_not_override() -> Outcome {
+pub(crate) async fn a_pool_inherits_what_it_does_not_override() -> TestResult {
     let world = World::new(harness());
     let node =
         json!({"labels": {"site": "a"}, "taints": [{"key": "k", "value": "v", "effect": "NoExecute"}]});
@@ -80,7 +80,7 @@ pub(crate) async fn a_pool_inherits_what_it_does_not_override() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn a_successor_keeps_its_marks_and_the_old_pools_settings() -> Outcome {
+pub(crate) async fn a_successor_keeps_its_marks_and_the_old_pools_settings() -> TestResult {
     let world = World::new(harness());
     let cluster = converge(&world, &world.spec("prod").node_pool(with_every_field(&world))).await?;
     // The API shows this only in the cluster's total.
@@ -112,7 +112,7 @@ pub(crate) async fn a_successor_keeps_its_marks_and_the_old_pools_settings() -> 
     Ok(())
 }
 
-pub(crate) async fn a_rejected_pool_change_stops_the_run_and_stays_in_the_next_plan() -> Outcome {
+pub(crate) async fn a_rejected_pool_change_stops_the_run_and_stays_in_the_next_plan() -> TestResult {
     let world = World::new(harness());
     let sized = |count| {
         let mut spec = world.spec("prod");
@@ -120,18 +120,18 @@ pub(crate) async fn a_rejected_pool_change_stops_the_run_and_stays_in_the_next_p
         spec
     };
     converge(&world, &sized(1)).await?;
-    world.sim().inject(FaultRule::on(Action::UpdatePool, Fault::Refuse(Refusal::Invalid)).skip(1));
+    world.sim().inject(FaultRule::on(CallKind::UpdatePool, Fault::Refuse(Refusal::Invalid)).skip(1));
     let fleet = fleet(&world, [sized(2)]);
     let failure = fleet.apply(fleet.plan().await?).await.unwrap_err();
     assert!(failure.to_string().contains("prod/b: the request was rejected by the simulator"), "{failure}");
     let outcomes: Vec<_> = failure.report().steps().map(|step| step.outcome).collect();
-    assert_eq!(outcomes, [Step::Done, Step::Failed, Step::NotTried]);
+    assert_eq!(outcomes, [Outcome::Done, Outcome::Failed, Outcome::NotTried]);
     let left: Vec<_> = failure.report().steps().skip(1).map(|step| &step.step.action).collect();
     assert_eq!(fleet.plan().await?.steps().map(|step| &step.action).collect::<Vec<_>>(), left);
     Ok(())
 }
 
-pub(crate) async fn a_stale_ready_after_a_write_is_not_success() -> Outcome {
+pub(crate) async fn a_stale_ready_after_a_write_is_not_success() -> TestResult {
     let world = World::new(harness());
     let cluster = converge(&world, &world.spec("prod")).await?;
     let mut timing = world.timing();
@@ -152,7 +152,7 @@ pub(crate) async fn a_stale_ready_after_a_write_is_not_success() -> Outcome {
     Ok(())
 }
 
-pub(crate) async fn autoscaling_that_the_server_drops_is_an_error_and_costs_no_node() -> Outcome {
+pub(crate) async fn autoscaling_that_the_server_drops_is_an_error_and_costs_no_node() -> TestResult {
     let world = World::new(switched(|switches| switches.drops_autoscaling = true));
     converge(&world, &world.spec("prod")).await?;
     let mut changed = world.spec("prod");
@@ -168,7 +168,7 @@ pub(crate) async fn autoscaling_that_the_server_drops_is_an_error_and_costs_no_n
     Ok(())
 }
 
-pub(crate) async fn a_pool_for_a_young_cluster_is_busy_and_then_accepted() -> Outcome {
+pub(crate) async fn a_pool_for_a_young_cluster_is_busy_and_then_accepted() -> TestResult {
     let world = World::new(harness());
     let provider = world.provider();
     world.freeze();
@@ -182,8 +182,8 @@ pub(crate) async fn a_pool_for_a_young_cluster_is_busy_and_then_accepted() -> Ou
     Ok(())
 }
 
-pub(crate) async fn a_count_is_put_back_after_a_lost_reply_or_else_named() -> Outcome {
-    let on_write = |skipped, fault| FaultRule::on(Action::UpdatePool, fault).skip(skipped);
+pub(crate) async fn a_count_is_put_back_after_a_lost_reply_or_else_named() -> TestResult {
+    let on_write = |skipped, fault| FaultRule::on(CallKind::UpdatePool, fault).skip(skipped);
     for (rule, kind, words, count) in [
         (on_write(0, Fault::DropAfter), ErrorKind::Unsupported, "ignored the autoscaling", 2),
         (on_write(1, Fault::DropBefore), ErrorKind::Unsupported, "ignored the autoscaling", 2),

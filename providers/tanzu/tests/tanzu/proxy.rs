@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use anykube_tanzu::{Credentials, Network, Tanzu};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::suite::{TestResult, World};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
@@ -29,7 +29,7 @@ impl Proxy {
     pub(crate) async fn start(
         world: &World,
         alter: impl Fn(&str, &mut u16, &mut Value) + Send + Sync + 'static,
-    ) -> Outcome<Self> {
+    ) -> TestResult<Self> {
         let listener = TcpListener::bind("127.0.0.1:0").await?;
         let origin = world.sim().url();
         let env = world.connection().env;

@@ -5,7 +5,7 @@ use anykube_core::{
     Scaling,
 };
 use anykube_tanzu::{ClusterOptions, PoolOptions};
-use anykube_testkit::suite::{Outcome, World};
+use anykube_testkit::suite::{TestResult, World};
 use serde_json::{Value, json};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -28,7 +28,7 @@ fn through(proxy: &Proxy, spec: ClusterSpec) -> Fleet {
     Fleet::new("platform").cluster(proxy.cloud.clone(), spec)
 }
 
-pub(crate) async fn a_variable_that_is_never_returned_is_no_difference() -> Outcome {
+pub(crate) async fn a_variable_that_is_never_returned_is_no_difference() -> TestResult {
     let world = World::new(harness());
     let proxy = Proxy::start(&world, |call, _, body| {
         for key in ["variables", "overrides"].into_iter().filter(|_| !call.ends_with("clusterclasses")) {
@@ -57,7 +57,7 @@ pub(crate) async fn a_variable_that_is_never_returned_is_no_difference() -> Outc
     Ok(())
 }
 
-pub(crate) async fn a_change_beside_an_unreturned_variable_ends_with_both() -> Outcome {
+pub(crate) async fn a_change_beside_an_unreturned_variable_ends_with_both() -> TestResult {
     let world = World::new(harness());
     let spec = world.spec("prod").options(of_class(OLD_CLASS).variable("ntp", "a.example.test"));
     converge(&world, &spec).await?;
@@ -77,7 +77,7 @@ pub(crate) async fn a_change_beside_an_unreturned_variable_ends_with_both() -> O
     Ok(())
 }
 
-pub(crate) async fn a_removal_must_read_back_as_absent_or_as_the_default() -> Outcome {
+pub(crate) async fn a_removal_must_read_back_as_absent_or_as_the_default() -> TestResult {
     const ROTATION: &str = "controlPlaneCertificateRotation";
     let world = World::new(harness());
     let settings = of_class(OLD_CLASS).variable(ROTATION, json!({"activate": true}));
@@ -103,7 +103,7 @@ pub(crate) async fn a_removal_must_read_back_as_absent_or_as_the_default() -> Ou
     Ok(())
 }
 
-pub(crate) async fn another_json_404_counts_once_the_listing_agrees() -> Outcome {
+pub(crate) async fn another_json_404_counts_once_the_listing_agrees() -> TestResult {
     let world = World::new(harness());
     let proxy = Proxy::start(&world, |call, status, body| {
         if *status == 404 || call.ends_with("/nodepools/main") {
@@ -123,7 +123,7 @@ pub(crate) async fn another_json_404_counts_once_the_listing_agrees() -> Outcome
     Ok(())
 }
 
-pub(crate) async fn a_refused_update_does_not_repeat_the_platforms_secrets() -> Outcome {
+pub(crate) async fn a_refused_update_does_not_repeat_the_platforms_secrets() -> TestResult {
     let world = World::new(harness());
     let cluster = converge(&world, &world.spec("prod")).await?;
     let proxy = Proxy::start(&world, |call, status, body| {
@@ -140,7 +140,7 @@ pub(crate) async fn a_refused_update_does_not_repeat_the_platforms_secrets() -> 
     Ok(())
 }
 
-pub(crate) async fn a_count_is_put_back_though_the_server_is_busy() -> Outcome {
+pub(crate) async fn a_count_is_put_back_though_the_server_is_busy() -> TestResult {
     let world = World::new(switched(|switches| switches.drops_autoscaling = true));
     let cluster = converge(&world, &world.spec("prod")).await?;
     // The first two reads precede the switch, and the third finds it dropped. The next two are the restore's.

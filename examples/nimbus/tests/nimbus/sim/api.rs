@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anykube_testkit::sim::{Action, Call, Context, Reply, Request, Trouble};
+use anykube_testkit::sim::{Call, CallKind, Context, Reply, Request, Trouble};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -63,18 +63,18 @@ pub(super) fn route(request: &Request) -> Call {
     let segments = request.segments();
     let path: Vec<&str> = segments.iter().map(String::as_str).collect();
     let (operation, action) = match (request.method.as_str(), path.as_slice()) {
-        ("GET", ["catalog"]) => ("GetCatalog", Action::Read),
-        ("GET", ["clusters"]) => ("ListClusters", Action::ListClusters),
-        ("POST", ["clusters"]) => ("CreateCluster", Action::CreateCluster),
-        ("GET", ["clusters", _]) => ("GetCluster", Action::Read),
-        ("PATCH", ["clusters", _]) => ("UpdateCluster", Action::Write),
-        ("DELETE", ["clusters", _]) => ("DeleteCluster", Action::DeleteCluster),
-        ("POST", ["clusters", _, "upgrade"]) => ("UpgradeCluster", Action::UpgradeCluster),
-        ("GET", ["clusters", _, "kubeconfig"]) => ("GetKubeconfig", Action::ReadKubeconfig),
-        ("POST", ["clusters", _, "pools"]) => ("CreatePool", Action::CreatePool),
-        ("PATCH", ["clusters", _, "pools", _]) => ("UpdatePool", Action::UpdatePool),
-        ("DELETE", ["clusters", _, "pools", _]) => ("DeletePool", Action::DeletePool),
-        _ => ("Unknown", Action::Read),
+        ("GET", ["catalog"]) => ("GetCatalog", CallKind::Read),
+        ("GET", ["clusters"]) => ("ListClusters", CallKind::ListClusters),
+        ("POST", ["clusters"]) => ("CreateCluster", CallKind::CreateCluster),
+        ("GET", ["clusters", _]) => ("GetCluster", CallKind::Read),
+        ("PATCH", ["clusters", _]) => ("UpdateCluster", CallKind::Write),
+        ("DELETE", ["clusters", _]) => ("DeleteCluster", CallKind::DeleteCluster),
+        ("POST", ["clusters", _, "upgrade"]) => ("UpgradeCluster", CallKind::UpgradeCluster),
+        ("GET", ["clusters", _, "kubeconfig"]) => ("GetKubeconfig", CallKind::ReadKubeconfig),
+        ("POST", ["clusters", _, "pools"]) => ("CreatePool", CallKind::CreatePool),
+        ("PATCH", ["clusters", _, "pools", _]) => ("UpdatePool", CallKind::UpdatePool),
+        ("DELETE", ["clusters", _, "pools", _]) => ("DeletePool", CallKind::DeletePool),
+        _ => ("Unknown", CallKind::Read),
     };
     Call::new(operation, action).on(segments.get(1).cloned(), segments.get(3).cloned())
 }

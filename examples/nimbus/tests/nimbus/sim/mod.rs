@@ -141,6 +141,7 @@ impl NimbusSim {
             Meddling::OfferVersion(version) => self.versions.push(version.clone()),
             Meddling::NoCapacity(on) => self.no_capacity = *on,
             Meddling::RevokeCredentials => self.revoked = true,
+            _ => return Err(problem(400, "unsupported", "Nimbus cannot act this out")),
         }
         Ok(())
     }
