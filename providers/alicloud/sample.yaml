@@ -26,7 +26,7 @@ nodePools:
     machineType: ecs.g7.xlarge
     count: 2
     options:
-      systemDisk: {category: cloud_essd, size: 120}
+      systemDisk: {category: cloud_essd, sizeGib: 120}
   - name: batch
     machineType: [ecs.c7.xlarge, ecs.g7.xlarge] # in order of preference
     autoscale: {min: 0, max: 5}
@@ -35,7 +35,7 @@ nodePools:
     taints:
       - {key: batch, value: "true", effect: NoSchedule}
     options:
-      systemDisk: {category: cloud_essd, size: 120}
+      systemDisk: {category: cloud_essd, sizeGib: 120}
 addons:
   - name: nginx-ingress-controller
     config: # checked against the add-on's own schema when you plan

@@ -31,6 +31,34 @@ impl AttachRequest {
         self.lifetime = Some(lifetime);
         self
     }
+
+    /// Sets the machines' architecture.
+    #[must_use]
+    pub fn arch(mut self, arch: impl Into<String>) -> Self {
+        self.arch = Some(arch.into());
+        self
+    }
+
+    /// Sets whether the token serves one machine only.
+    #[must_use]
+    pub fn one_time(mut self, one_time: bool) -> Self {
+        self.one_time = Some(one_time);
+        self
+    }
+
+    /// Sets whether a data disk is formatted.
+    #[must_use]
+    pub fn format_disk(mut self, format: bool) -> Self {
+        self.format_disk = Some(format);
+        self
+    }
+
+    /// Sets whether the machine keeps its name.
+    #[must_use]
+    pub fn keep_instance_name(mut self, keep: bool) -> Self {
+        self.keep_instance_name = Some(keep);
+        self
+    }
 }
 
 /// A shell command that joins a machine to a pool, whose labels and taints it then gets.
@@ -62,10 +90,11 @@ impl AttachScript {
 }
 
 impl Alicloud {
-    /// Makes a script that joins existing machines to a pool. Each call may mint a new token.
+    /// Makes a script that joins existing machines to a pool. Nothing changes until it is run, but each call may
+    /// mint a new token.
     ///
     /// # Errors
-    /// `NotFound` for an absent cluster or pool.
+    /// `NotFound` for an absent cluster or pool, and `Invalid` for a lifetime that no date can hold.
     pub async fn attach_script(
         &self,
         cluster: &ClusterRef,

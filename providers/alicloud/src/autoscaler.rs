@@ -1,6 +1,8 @@
 use anykube_core::provider::json;
 use anykube_core::{ClusterRef, Error, Operation, OperationKind, Result};
 use anykube_http::Method;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::Alicloud;
@@ -9,10 +11,10 @@ use crate::client::operation;
 anykube_core::provider::options! {
     /// How a cluster's autoscaler behaves. What is unset takes the cloud's default.
     AutoscalerSettings {
-        /// The autoscaler: `goatscaler` or `cluster-autoscaler`.
-        scaler_type: String,
-        /// How it picks a pool to grow: `least-waste`, `random` or `priority`.
-        expander: String,
+        /// Which autoscaler runs.
+        scaler_type: ScalerType,
+        /// How it picks a pool to grow.
+        expander: Expander,
         /// How often it looks, such as `30s`.
         scan_interval: String,
         /// Whether it removes nodes.
@@ -32,8 +34,33 @@ anykube_core::provider::options! {
     }
 }
 
+/// An autoscaler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ScalerType {
+    /// The cloud's own instant scaling, which is the default from Kubernetes 1.24.
+    Goatscaler,
+    /// Kubernetes' cluster-autoscaler.
+    ClusterAutoscaler,
+}
+
+/// How an autoscaler picks a pool to grow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Expander {
+    /// The one that leaves the fewest resources idle.
+    LeastWaste,
+    /// Any.
+    Random,
+    /// The first in an order that you have set in the cluster.
+    Priority,
+}
+
 impl Alicloud {
-    /// Sets how a cluster's autoscaler behaves. The cloud has no call that reads these settings back.
+    /// Sets how a cluster's autoscaler behaves. The cloud has no call that reads these settings back, so a repeat
+    /// writes them again.
     ///
     /// # Errors
     /// `NotFound` for an absent cluster, and `Invalid` for a threshold outside 0 to 1.

@@ -11,6 +11,7 @@ use crate::{Alicloud, Credentials, NAME};
 const USUAL_REGION: &str = "cn-hangzhou";
 
 /// Builds an [`Alicloud`]. It reads no variable and no file.
+#[derive(Clone)]
 #[must_use]
 pub struct AlicloudBuilder {
     credentials: Keys<Credentials>,

@@ -10,7 +10,7 @@ use crate::convert::non_empty;
 use crate::error::{NO_ADDON, absent_if};
 use crate::{ClusterKind, ClusterOptions, wire};
 
-const USUAL_SPEC: &str = "ack.standard";
+const USUAL_EDITION: &str = "ack.standard";
 
 /// What has been read of the catalogues, by request.
 #[derive(Default)]
@@ -39,7 +39,7 @@ impl Catalogs {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Host {
     Cluster(ClusterRef),
-    New { region: String, words: (&'static str, &'static str), spec: String, version: String },
+    New { region: String, words: (&'static str, &'static str), edition: String, version: String },
 }
 
 impl Host {
@@ -47,7 +47,7 @@ impl Host {
         Self::New {
             region: region.into(),
             words: options.kind.unwrap_or_default().words(),
-            spec: options.spec.as_deref().unwrap_or(USUAL_SPEC).into(),
+            edition: options.edition.as_deref().unwrap_or(USUAL_EDITION).into(),
             version: version.to_string(),
         }
     }
@@ -191,12 +191,12 @@ impl Client {
             Host::Cluster(cluster) => {
                 self.ack(action, Method::Get, region_of(cluster)?)?.query("cluster_id", &cluster.id)
             }
-            Host::New { region, words: (cluster_type, profile), spec, version } => self
+            Host::New { region, words: (cluster_type, profile), edition, version } => self
                 .ack(action, Method::Get, region)?
                 .query("region_id", region)
                 .query("cluster_type", cluster_type)
                 .query("profile", profile)
-                .query("cluster_spec", spec)
+                .query("cluster_spec", edition)
                 .query("cluster_version", version),
         })
     }

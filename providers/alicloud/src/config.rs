@@ -5,7 +5,7 @@ use anykube_core::{Connection, Environment, Error, ErrorKind, Result};
 use anykube_http::{Endpoint, Network};
 
 use crate::wire::lenient;
-use crate::{AlicloudBuilder, Credentials, NAME};
+use crate::{AlicloudBuilder, Credentials};
 
 const ENDPOINT: &str = "ALIBABA_CLOUD_ENDPOINT";
 const PROFILE: &[&str] = &["ALIBABA_CLOUD_PROFILE", "ALIBABACLOUD_PROFILE", "ALICLOUD_PROFILE"];
@@ -49,7 +49,7 @@ pub(crate) fn builder(connection: &Connection) -> Result<AlicloudBuilder> {
         Some(name) => from_file(env, Some(name), &network),
         None => from_variables(env, &network).transpose().unwrap_or_else(|| from_file(env, None, &network)),
     };
-    Ok(found.map_err(|error| error.with_provider(NAME))?.network(network).timing(connection.timing))
+    Ok(found?.network(network).timing(connection.timing))
 }
 
 fn auth(message: String) -> Error {

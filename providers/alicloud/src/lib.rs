@@ -55,12 +55,13 @@ pub use anykube_http::Network;
 
 pub use crate::attach::{AttachRequest, AttachScript};
 pub use crate::auth::Credentials;
-pub use crate::autoscaler::AutoscalerSettings;
+pub use crate::autoscaler::{AutoscalerSettings, Expander, ScalerType};
 pub use crate::builder::AlicloudBuilder;
 use crate::client::Client;
 pub use crate::options::{
     AddonOptions, ChargeType, ClusterKind, ClusterOptions, ControlPlaneLogs, DataDisk, MaintenanceWindow,
-    Management, NetworkPlugin, PoolOptions, PriceLimit, Spot, Subscription, SystemDisk,
+    Management, MultiAzPolicy, NetworkPlugin, PeriodUnit, PoolOptions, PriceLimit, Spot, SpotStrategy,
+    Subscription, SystemDisk, Weekday,
 };
 pub use crate::permissions::{Permission, PermissionScope};
 pub use crate::tasks::{Task, TaskState};
@@ -68,6 +69,10 @@ pub use crate::tasks::{Task, TaskState};
 const NAME: &str = "alicloud";
 
 /// One Alibaba Cloud account, in all its regions. Clones share everything.
+///
+/// Its own methods send at most one write each. If one is dropped, that write has either not left or takes effect in
+/// full, and the same call can be made again. Those that take a [`ClusterRef`](anykube_core::ClusterRef) are `Invalid`
+/// without its region.
 #[derive(Clone, Debug)]
 pub struct Alicloud {
     client: Arc<Client>,
@@ -100,7 +105,9 @@ impl Cloud for Alicloud {
     const RULES: &'static dyn Rules = &rules::AckRules;
 
     fn connect(connection: &Connection) -> Result<Self> {
-        config::builder(connection)?.build()
+        config::builder(connection)
+            .and_then(AlicloudBuilder::build)
+            .map_err(|error| error.with_provider(NAME))
     }
 }
 

@@ -45,7 +45,7 @@ impl Client {
 }
 
 impl Alicloud {
-    /// Which logs of a cluster's control plane are kept, and where.
+    /// Which logs of a cluster's control plane are kept, and where. With none, `components` is empty.
     ///
     /// # Errors
     /// `NotFound` for an absent cluster.
@@ -53,7 +53,8 @@ impl Alicloud {
         self.client.logs(cluster).await
     }
 
-    /// Changes which logs of a cluster's control plane are kept, and where.
+    /// Changes which logs of a cluster's control plane are kept, and where. Only what is set is sent, and a repeat
+    /// writes it again.
     ///
     /// # Errors
     /// `NotFound` for an absent cluster.

@@ -19,7 +19,12 @@ pub enum PermissionScope {
     /// In one cluster.
     Cluster(ClusterId),
     /// In one namespace of a cluster.
-    Namespace(ClusterId, String),
+    Namespace {
+        /// The cluster.
+        cluster: ClusterId,
+        /// The namespace's name.
+        namespace: String,
+    },
 }
 
 /// A Kubernetes role that a RAM user or role holds.
@@ -48,16 +53,18 @@ impl Permission {
         Self { custom: true, ..Self::new(scope, cluster_role) }
     }
 
-    /// Says that its holder is a RAM role.
+    /// Sets whether its holder is a RAM role, and not a RAM user.
     #[must_use]
-    pub fn for_ram_role(mut self) -> Self {
-        self.for_ram_role = true;
+    pub fn for_ram_role(mut self, for_ram_role: bool) -> Self {
+        self.for_ram_role = for_ram_role;
         self
     }
 
     pub(crate) fn read(grant: wire::Grant) -> Self {
         let scope = match grant.resource_id.split_once('/') {
-            Some((cluster, namespace)) => PermissionScope::Namespace(cluster.into(), namespace.into()),
+            Some((cluster, namespace)) => {
+                PermissionScope::Namespace { cluster: cluster.into(), namespace: namespace.into() }
+            }
             None if grant.resource_id == ALL_CLUSTERS => PermissionScope::AllClusters,
             None => PermissionScope::Cluster(grant.resource_id.into()),
         };
@@ -70,7 +77,7 @@ impl Permission {
         let (scope, cluster, namespace) = match &self.scope {
             PermissionScope::AllClusters => (ALL_CLUSTERS, "", ""),
             PermissionScope::Cluster(cluster) => ("cluster", cluster.as_str(), ""),
-            PermissionScope::Namespace(cluster, namespace) => {
+            PermissionScope::Namespace { cluster, namespace } => {
                 ("namespace", cluster.as_str(), namespace.as_str())
             }
         };
@@ -86,41 +93,43 @@ impl Permission {
 }
 
 impl Alicloud {
-    /// The permissions of the RAM user or role with this id.
+    /// The permissions of the RAM user or role with this id. The list is empty for one that has none.
     ///
     /// # Errors
-    /// If the cloud refuses or cannot be reached.
-    pub async fn permissions(&self, user: &str) -> Result<Vec<Permission>> {
+    /// `Invalid` for an empty id. Whether an unknown id is an error is up to the cloud.
+    pub async fn permissions(&self, user_id: &str) -> Result<Vec<Permission>> {
         let request = self.client.ack("DescribeUserPermission", Method::Get, &self.client.home_region)?;
         let grants: Option<Vec<wire::Grant>> =
-            self.client.json(request.path("/permissions/users/{}", &[user]), user).await?;
+            self.client.json(request.path("/permissions/users/{}", &[user_id]), user_id).await?;
         Ok(grants.into_iter().flatten().map(Permission::read).collect())
     }
 
-    /// Adds permissions, and leaves the user's others as they are.
+    /// Adds permissions, and leaves the user's others as they are. A repeat adds nothing, and an empty list sends
+    /// nothing.
     ///
     /// # Errors
-    /// If the cloud refuses or cannot be reached.
-    pub async fn grant(&self, user: &str, permissions: &[Permission]) -> Result<()> {
-        self.update_permissions(user, "patch", permissions).await
+    /// `NotFound` for an absent cluster, and `Invalid` for a role that the cloud does not have.
+    pub async fn grant_permissions(&self, user_id: &str, permissions: &[Permission]) -> Result<()> {
+        self.update_permissions(user_id, "patch", permissions).await
     }
 
-    /// Takes permissions away, and leaves the user's others as they are.
+    /// Takes permissions away, and leaves the user's others as they are. One that is not held is passed over, and an
+    /// empty list sends nothing.
     ///
     /// # Errors
-    /// If the cloud refuses or cannot be reached.
-    pub async fn revoke(&self, user: &str, permissions: &[Permission]) -> Result<()> {
-        self.update_permissions(user, "delete", permissions).await
+    /// As for [`grant_permissions`](Self::grant_permissions).
+    pub async fn revoke_permissions(&self, user_id: &str, permissions: &[Permission]) -> Result<()> {
+        self.update_permissions(user_id, "delete", permissions).await
     }
 
     /// Without a `mode`, the call would replace all of the user's permissions.
-    async fn update_permissions(&self, user: &str, mode: &str, permissions: &[Permission]) -> Result<()> {
+    async fn update_permissions(&self, user_id: &str, mode: &str, permissions: &[Permission]) -> Result<()> {
         if permissions.is_empty() {
             return Ok(());
         }
         let request = self.client.ack("UpdateUserPermissions", Method::Post, &self.client.home_region)?;
-        let request = request.path("/permissions/users/{}/update", &[user]).query("mode", mode);
+        let request = request.path("/permissions/users/{}/update", &[user_id]).query("mode", mode);
         let body: Value = permissions.iter().map(Permission::written).collect();
-        self.client.send(request.json(&body), user).await.map(drop)
+        self.client.send(request.json(&body), user_id).await.map(drop)
     }
 }

@@ -52,7 +52,7 @@ enum Look {
 fn shows_in_state(operation: &Operation) -> bool {
     let whole_life =
         matches!(operation.kind, OperationKind::Create | OperationKind::Delete | OperationKind::Settle);
-    whole_life && operation.pool.is_none() && operation.addon.is_none() && !operation.done
+    whole_life && operation.pool.is_none() && operation.addon.is_none()
 }
 
 fn still_at_work(operation: &Operation, cluster: &Cluster) -> bool {
@@ -69,8 +69,9 @@ fn failed(message: String) -> Progress {
 
 impl Client {
     pub(crate) async fn poll_all(&self, operations: &mut [Operation]) -> Vec<Result<Progress>> {
+        let open = operations.iter().filter(|operation| operation.known_progress(NAME).is_none());
         let mut waits = BTreeMap::<Scope, usize>::new();
-        for operation in operations.iter().filter(|operation| shows_in_state(operation)) {
+        for operation in open.filter(|operation| shows_in_state(operation)) {
             *waits.entry(operation.cluster.scope.clone()).or_default() += 1;
         }
         waits.retain(|_, count| *count > WAITS_A_PAGE);
@@ -81,6 +82,9 @@ impl Client {
         let listed: &HashMap<ClusterId, Cluster> =
             &listed.map(|cluster| (cluster.id.clone(), cluster)).collect();
         join_all(operations.iter_mut().map(|operation| async move {
+            if let Some(known) = operation.known_progress(NAME) {
+                return known;
+            }
             match listed.get(&operation.cluster.id) {
                 Some(seen) if shows_in_state(operation) && still_at_work(operation, seen) => {
                     Ok(Progress::Pending(seen.state.clone()))
@@ -92,11 +96,8 @@ impl Client {
     }
 
     pub(crate) async fn poll(&self, operation: &mut Operation) -> Result<Progress> {
-        if operation.provider != NAME {
-            return Err(Error::invalid(format!("this operation belongs to {}", operation.provider)));
-        }
-        if operation.done {
-            return Ok(Progress::Done);
+        if let Some(known) = operation.known_progress(NAME) {
+            return known;
         }
         let mut evidence = operation.payload()?;
         let progress = self.progress(operation, &mut evidence).await;

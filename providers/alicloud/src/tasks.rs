@@ -15,6 +15,7 @@ const PAGE_SIZE: usize = 50;
 
 /// A piece of work that ACK has accepted. Its id is an [`Operation::job`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Task {
     /// Its id.
@@ -23,6 +24,8 @@ pub struct Task {
     pub kind: String,
     /// How far it has come.
     pub state: TaskState,
+    /// The vendor's word for that, such as `paused`.
+    pub word: String,
     /// When it began.
     pub created: Option<Timestamp>,
     /// The vendor's reason, if it failed.
@@ -58,7 +61,8 @@ impl TaskState {
 impl fmt::Display for Task {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let state = match self.state {
-            TaskState::Running => "is running",
+            TaskState::Running if self.word.is_empty() => "is running",
+            TaskState::Running => &format!("is {}", self.word),
             TaskState::Succeeded => "succeeded",
             TaskState::Failed => "failed",
             TaskState::Cancelled => "was cancelled",
@@ -77,12 +81,14 @@ impl Alicloud {
         self.client.tasks(cluster).await
     }
 
-    /// Cancels one of a cluster's tasks. The operation is done when the task has ended, in whichever way.
+    /// Cancels one of a cluster's tasks. The operation is done when the task has ended, in whichever way. What the
+    /// task has done so far stays.
     ///
     /// # Errors
-    /// `Unsupported` for a task that cannot be cancelled.
-    pub async fn cancel_task(&self, cluster: &ClusterRef, task: &str) -> Result<Operation> {
-        self.client.cancel_task(cluster, task).await
+    /// `Unsupported` for a task that cannot be cancelled. The cloud may refuse one that has ended or is absent, and
+    /// so a repeat, as `Unsupported` or `Invalid`.
+    pub async fn cancel_task(&self, cluster: &ClusterRef, task_id: &str) -> Result<Operation> {
+        self.client.cancel_task(cluster, task_id).await
     }
 }
 
@@ -123,7 +129,23 @@ fn task(seen: wire::Task) -> Task {
         id: seen.task_id,
         kind: seen.task_type,
         state: TaskState::from_word(&seen.state),
+        word: seen.state,
         created: seen.created.parse().ok(),
         reason: non_empty(seen.error.message).or(non_empty(seen.error.code)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_task_keeps_the_vendors_word() {
+        let reply = json!({"task_id": "T-1", "task_type": "cluster_upgrade", "state": "paused"});
+        let paused = task(serde_json::from_value(reply).unwrap());
+        assert_eq!((paused.state, &*paused.word), (TaskState::Running, "paused"));
+        assert_eq!(paused.to_string(), "task T-1 (cluster_upgrade) is paused");
     }
 }

@@ -12,7 +12,7 @@ use crate::auth::Signed;
 use crate::catalog::Host;
 use crate::{
     ClusterKind, ClusterOptions, Credentials, NetworkPlugin, Permission, PermissionScope, PoolOptions,
-    TaskState, convert, error, ess, wire,
+    TaskState, Weekday, convert, error, ess, wire,
 };
 
 /// Samples of calls that this provider never makes.
@@ -136,7 +136,10 @@ fn check_success(action: &str, reply: &Response) {
             assert_eq!(cluster.version.unwrap().as_str(), "1.16.9-aliyun.1");
             let options: ClusterOptions = cluster.options.get().unwrap();
             assert_eq!((options.kind, options.public_endpoint), (Some(ClusterKind::Dedicated), Some(false)));
-            assert_eq!(options.maintenance_window.unwrap().weekdays.unwrap(), ["Monday", "Thursday"]);
+            assert_eq!(
+                options.maintenance_window.unwrap().weekdays.unwrap(),
+                [Weekday::Monday, Weekday::Thursday]
+            );
         }
         "DescribeClusterNodePoolDetail" => {
             let pool = convert::pool(&reply.json().unwrap());
@@ -170,7 +173,7 @@ fn check_success(action: &str, reply: &Response) {
                 reply.json::<Vec<wire::Grant>>().unwrap().into_iter().map(Permission::read).collect();
             assert_eq!(
                 read,
-                [Permission::new(PermissionScope::Cluster("c1b54200".into()), "admin").for_ram_role()]
+                [Permission::new(PermissionScope::Cluster("c1b54200".into()), "admin").for_ram_role(true)]
             );
         }
         "GetClusterAddonInstance" => {
@@ -200,7 +203,7 @@ fn check_success(action: &str, reply: &Response) {
             let group = ess::Group::read(page.items.remove(0));
             assert!(group.id.starts_with("asg-bp14") && group.state.is_ready());
             assert_eq!((group.min_size, group.max_size, group.instances), (1, 2, 1));
-            assert!(group.active_configuration.unwrap().starts_with("asc-bp1et"));
+            assert!(group.active_configuration_id.unwrap().starts_with("asc-bp1et"));
         }
         "DescribeScalingConfigurations" => {
             let mut page: ess::wire::Listing<ess::wire::Configuration> = reply.json().unwrap();
@@ -209,8 +212,8 @@ fn check_success(action: &str, reply: &Response) {
             assert!(found.id.starts_with("asc-bp1ez") && found.active);
             assert_eq!(found.created.unwrap().to_string(), "2014-08-14T10:58:00Z");
             assert_eq!(
-                (&*found.machine.instance_type, found.machine.system_disk_size),
-                ("ecs.g6.large", Some(100))
+                (found.machine.instance_types, found.machine.system_disk_size_gib),
+                (vec!["ecs.g6.large".to_owned()], Some(100))
             );
             assert_eq!(found.machine.tags.unwrap()["binary"], "alterTable");
         }

@@ -1,12 +1,12 @@
 use anykube_core::{Error, ErrorKind, Result};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Ess, Group, Plan, Step, about, wire};
 use crate::error::{NO_CONFIGURATION, absent_if};
 
 /// What applying a [`Plan`] came to.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Applied {
@@ -21,33 +21,35 @@ pub struct Applied {
 }
 
 impl Ess {
-    /// Carries out a plan. The group is never disabled and never without an active configuration, and after a
-    /// failure at any step, planning and applying again finishes the job.
+    /// Carries out a plan. The group is never disabled and never without an active configuration.
+    ///
+    /// It looks again first and leaves out what is done, so a repeat writes nothing. After a failure, or if the call is
+    /// dropped, planning and applying again finishes the job.
     ///
     /// # Errors
-    /// `OutOfDate` if the group has changed so that other writes are needed; else that of the step that failed.
-    pub async fn apply(&self, reviewed: &Plan) -> Result<Applied> {
+    /// `OutOfDate` if the group has changed so that other writes are needed; those of [`plan`](Self::plan), such as
+    /// `NotFound` for a group that has gone; else that of the step that failed.
+    pub async fn apply(&self, reviewed: Plan) -> Result<Applied> {
         let mut plan = self.plan(&reviewed.spec).await?;
         // A deletion that nobody has reviewed can wait for the next plan.
-        plan.steps.retain(|step| reviewed.steps.contains(step) || !matches!(step, Step::Delete(_)));
+        plan.steps
+            .retain(|step| reviewed.steps.contains(step) || !matches!(step, Step::DeleteGeneration { .. }));
         let unreviewed = plan.steps.iter().any(|step| !reviewed.steps.contains(step));
         if unreviewed || plan.differences.iter().any(|difference| !reviewed.differences.contains(difference))
         {
             let error = Error::new(ErrorKind::OutOfDate, "the group has changed since the plan was made");
-            return Err(about(&plan.spec.group, error).with_hint("plan again"));
+            return Err(about(&plan.spec.group_id, error).with_hint("plan again"));
         }
 
-        let id_of = |name: &str| {
-            plan.seen.iter().find(|it| it.name == name).map(|it| it.id.clone()).unwrap_or_default()
-        };
-        let (id, name) = (id_of(&plan.target), plan.target.clone());
+        let existing = plan.seen.iter().find(|it| it.name == plan.target);
+        let (id, name) = (existing.map(|it| it.id.clone()).unwrap_or_default(), plan.target.clone());
         let mut applied = Applied { id, name, done: Vec::new(), in_use: plan.in_use.clone() };
         for step in &plan.steps {
             match step {
-                Step::Create(_) => applied.id = self.create_generation(&plan).await?,
-                Step::Activate(_) => self.activate(&plan.spec.group, &applied.id).await?,
-                Step::EnableGroup => self.enable_group(&plan.spec.group).await?,
-                Step::Delete(name) => match self.delete_generation(&id_of(name)).await {
+                Step::CreateGeneration { .. } => applied.id = self.create_generation(&plan).await?,
+                Step::ActivateGeneration { .. } => self.activate(&plan.spec.group_id, &applied.id).await?,
+                Step::EnableGroup {} => self.enable_group(&plan.spec.group_id).await?,
+                Step::DeleteGeneration { name, id } => match self.delete_generation(id).await {
                     Err(error) if error.kind() == ErrorKind::Refused => {
                         applied.in_use.push(name.clone());
                         continue;
@@ -63,7 +65,7 @@ impl Ess {
     async fn create_generation(&self, Plan { spec, machine, target, .. }: &Plan) -> Result<String> {
         let mut request = self
             .call("CreateScalingConfiguration")?
-            .query("ScalingGroupId", &spec.group)
+            .query("ScalingGroupId", &spec.group_id)
             .query("ScalingConfigurationName", target)
             .query("Tags", json!(spec.marked_tags(machine)))
             .query("ClientToken", uuid::Uuid::new_v4())
@@ -71,7 +73,10 @@ impl Ess {
         request.query.extend(machine.texts().map(|(parameter, _, text)| (parameter.into(), text.into())));
         request
             .query
-            .extend(machine.system_disk_size.map(|size| ("SystemDisk.Size".into(), size.to_string())));
+            .extend(machine.system_disk_size_gib.map(|size| ("SystemDisk.Size".into(), size.to_string())));
+        for (number, name) in (1..).zip(machine.several_types().unwrap_or_default()) {
+            request = request.query(format!("InstanceTypes.{number}"), name);
+        }
         let created: wire::NewConfiguration =
             self.insist(|| self.client.json(request.clone(), target)).await?;
         Ok(created.scaling_configuration_id)
@@ -84,8 +89,7 @@ impl Ess {
             .query("ScalingGroupId", group)
             .query("ActiveScalingConfigurationId", id);
         self.insist(|| self.client.send(request.clone(), group)).await?;
-        let shows =
-            |seen: Option<&Group>| seen.is_some_and(|seen| seen.active_configuration.as_deref() == Some(id));
+        let shows = |seen: Option<Group>| (seen?.active_configuration_id? == id).then_some(());
         self.await_group(group, "using its new configuration", shows).await
     }
 

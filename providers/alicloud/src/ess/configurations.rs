@@ -1,12 +1,14 @@
 use std::collections::BTreeSet;
 
-use anykube_core::Result;
 use anykube_core::provider::marks;
+use anykube_core::provider::reply::unless_default;
+use anykube_core::{Error, Result};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{ConfigurationSpec, Difference, Ess, Machine, wire};
 use crate::convert::{is_system_tag, non_empty};
+use crate::error::{NO_GROUP, absent_if};
 use crate::options::fields::is_set;
 
 /// A scaling configuration as the cloud reports it.
@@ -50,14 +52,15 @@ impl Configuration {
         let tags = seen.tags.into_iter().filter(|tag| !is_system_tag(&tag.key));
         let marked = marks::read(tags.map(|tag| (tag.key, tag.value)));
         let machine = Machine {
-            image: seen.image_id,
+            image_id: seen.image_id,
             // A list overrides the single type.
-            instance_type: non_empty(seen.instance_types.join(",")).unwrap_or(seen.instance_type),
+            instance_types: unless_default(seen.instance_types)
+                .unwrap_or_else(|| Vec::from_iter(non_empty(seen.instance_type))),
             system_disk_category: non_empty(seen.system_disk_category),
-            system_disk_size: Some(seen.system_disk_size).filter(|size| *size > 0),
+            system_disk_size_gib: unless_default(seen.system_disk_size),
             ram_role: non_empty(seen.ram_role_name),
             key_pair: non_empty(seen.key_pair_name),
-            security_group: non_empty(seen.security_group_id),
+            security_group_id: non_empty(seen.security_group_id),
             tags: Some(marked.rest),
             user_data: non_empty(seen.user_data).map(Into::into),
         };
@@ -76,31 +79,38 @@ impl Configuration {
     pub(super) fn losses(&self, next: Option<&Self>) -> Vec<Difference> {
         let lost = self.unmodelled.iter().filter(|it| next.is_none_or(|next| !next.unmodelled.contains(it)));
         lost.cloned()
-            .map(|(field, from)| Difference { field, from, to: Value::Null, secret: false, lost: true })
+            .map(|(field, from)| Difference { lost: true, ..Difference::new(field, from, Value::Null) })
             .collect()
     }
 }
 
 impl Ess {
-    /// Every configuration of a group, by name.
+    /// Every configuration of a group, by name. An absent group has none.
     ///
     /// # Errors
-    /// If the cloud refuses or cannot be reached.
-    pub async fn configurations(&self, group: &str) -> Result<Vec<Configuration>> {
-        let request = self.regional("DescribeScalingConfigurations")?.query("ScalingGroupId", group);
-        let listed =
-            self.list(request, group, |it: &wire::Configuration| it.scaling_configuration_id.clone()).await?;
+    /// `Invalid` for an empty id.
+    pub async fn configurations(&self, group_id: &str) -> Result<Vec<Configuration>> {
+        // An empty filter would list the configurations of every group.
+        if group_id.is_empty() {
+            return Err(Error::invalid("the group's id is empty"));
+        }
+        let request = self.regional("DescribeScalingConfigurations")?.query("ScalingGroupId", group_id);
+        let listed = self
+            .list(request, group_id, |it: &wire::Configuration| it.scaling_configuration_id.clone())
+            .await;
+        let listed = absent_if(&[NO_GROUP], listed)?.unwrap_or_default();
         let mut configurations: Vec<_> = listed.into_iter().map(Configuration::read).collect();
         configurations.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(configurations)
     }
 
-    /// The generation of `spec` that is active, which need not be the newest.
+    /// The generation of `spec` that is active, which need not be the newest. `None` if the group is absent, or its
+    /// active configuration is no generation of `spec`.
     ///
     /// # Errors
-    /// If the cloud refuses or cannot be reached.
+    /// As for [`configurations`](Self::configurations).
     pub async fn active_generation(&self, spec: &ConfigurationSpec) -> Result<Option<Configuration>> {
-        Ok(self.configurations(&spec.group).await?.into_iter().find(|it| it.active && spec.owns(it)))
+        Ok(self.configurations(&spec.group_id).await?.into_iter().find(|it| it.active && spec.owns(it)))
     }
 
     /// The ids of the configurations that a group's instances were made from.

@@ -2,7 +2,7 @@ use std::ops::RangeInclusive;
 
 use anykube_core::{Error, ErrorKind, Phase, Result, State, Tags};
 use anykube_http::Request;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Ess, about, wire};
 use crate::convert::non_empty;
@@ -42,7 +42,7 @@ impl GroupSpec {
 
     /// Adds a vSwitch.
     #[must_use]
-    pub fn vswitch(mut self, id: impl Into<String>) -> Self {
+    pub fn vswitch_id(mut self, id: impl Into<String>) -> Self {
         self.vswitch_ids.push(id.into());
         self
     }
@@ -55,8 +55,25 @@ impl GroupSpec {
     }
 }
 
+/// How a scaling group is deleted.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeleteGroup {
+    /// Whether its instances go with it. Otherwise a group that has any is refused.
+    pub force: bool,
+}
+
+impl DeleteGroup {
+    /// Sets whether its instances go with it.
+    #[must_use]
+    pub fn force(mut self, force: bool) -> Self {
+        self.force = force;
+        self
+    }
+}
+
 /// A scaling group as the cloud reports it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Group {
@@ -67,7 +84,7 @@ pub struct Group {
     /// `Ready` while it is enabled, and `Stopped` while it is disabled.
     pub state: State,
     /// The id of the configuration that new instances get.
-    pub active_configuration: Option<String>,
+    pub active_configuration_id: Option<String>,
     /// The fewest instances.
     pub min_size: u32,
     /// The most instances.
@@ -90,7 +107,7 @@ impl Group {
             id: seen.scaling_group_id,
             name: seen.scaling_group_name,
             state: State::new(phase, seen.lifecycle_state),
-            active_configuration: non_empty(seen.active_scaling_configuration_id),
+            active_configuration_id: non_empty(seen.active_scaling_configuration_id),
             min_size: seen.min_size,
             max_size: seen.max_size,
             instances: seen.total_capacity,
@@ -125,7 +142,7 @@ impl Ess {
         Ok(self.read_groups(request, id).await?.into_iter().find(|group| group.id == id))
     }
 
-    /// The scaling group with exactly this name.
+    /// The scaling group with exactly this name, or `None`. No two in a region have the same.
     ///
     /// # Errors
     /// If the cloud refuses or cannot be reached.
@@ -134,11 +151,13 @@ impl Ess {
         Ok(self.read_groups(request, name).await?.into_iter().find(|group| group.name == name))
     }
 
-    /// Creates a scaling group and gives its id. It stays disabled until it has a configuration and is enabled.
+    /// Creates a scaling group. It stays disabled until it has a configuration and is enabled.
+    ///
+    /// A lost reply makes no second group. If this call is dropped, look with [`group_named`](Self::group_named).
     ///
     /// # Errors
-    /// `AlreadyExists` for a taken name.
-    pub async fn create_group(&self, spec: &GroupSpec) -> Result<String> {
+    /// `AlreadyExists` for a taken name, and so for a repeat.
+    pub async fn create_group(&self, spec: &GroupSpec) -> Result<Group> {
         let mut request = self
             .regional("CreateScalingGroup")?
             .query("ScalingGroupName", &spec.name)
@@ -154,42 +173,45 @@ impl Ess {
                 request.query(format!("Tags.{number}.Key"), key).query(format!("Tags.{number}.Value"), value);
         }
         let created: wire::Group = self.insist(|| self.client.json(request.clone(), &spec.name)).await?;
-        self.await_group(&created.scaling_group_id, "listed", |group| group.is_some()).await?;
-        Ok(created.scaling_group_id)
+        self.await_group(&created.scaling_group_id, "listed", |group| group).await
     }
 
-    /// Lets a group scale. One that is enabled already is success.
+    /// Lets a group scale. One that is enabled already is success, so a dropped call can be repeated.
     ///
     /// # Errors
-    /// `NotFound` for an absent group, and `Invalid` for one without an active configuration.
+    /// `NotFound` for an absent group; `Invalid` for one without an active configuration; `Refused` for an ACK pool's.
     pub async fn enable_group(&self, id: &str) -> Result<()> {
         self.switch(id, self.regional("EnableScalingGroup")?, Phase::Ready, "enabled").await
     }
 
-    /// Stops a group's scaling, and leaves its instances running. One that is disabled already is success.
+    /// Stops a group's scaling, and leaves its instances running. One that is disabled already is success, so a
+    /// dropped call can be repeated.
     ///
     /// # Errors
-    /// `NotFound` for an absent group.
+    /// `NotFound` for an absent group, and `Refused` for an ACK pool's.
     pub async fn disable_group(&self, id: &str) -> Result<()> {
         self.switch(id, self.call("DisableScalingGroup")?, Phase::Stopped, "disabled").await
     }
 
-    /// Deletes a group with its configurations, and with `force` its instances too. An absent one is success.
+    /// Deletes a group with its configurations. An absent one is success, and one that is being deleted is waited
+    /// for, so a dropped call can be repeated.
     ///
     /// # Errors
-    /// `Refused` for a group that has instances, unless `force` is set.
-    pub async fn delete_group(&self, id: &str, force: bool) -> Result<()> {
-        let request =
-            self.regional("DeleteScalingGroup")?.query("ScalingGroupId", id).query("ForceDelete", force);
+    /// `Refused` for an ACK pool's group, and for one that has instances unless the request forces it.
+    pub async fn delete_group(&self, id: &str, request: &DeleteGroup) -> Result<()> {
+        let call = self
+            .regional("DeleteScalingGroup")?
+            .query("ScalingGroupId", id)
+            .query("ForceDelete", request.force);
         self.insist(|| async {
             if let Some(group) = self.group(id).await?.filter(|group| group.state.phase != Phase::Deleting) {
                 group.check_not_a_pool()?;
-                absent_if(&[NO_GROUP], self.client.send(request.clone(), id).await)?;
+                absent_if(&[NO_GROUP], self.client.send(call.clone(), id).await)?;
             }
             Ok(())
         })
         .await?;
-        self.await_group(id, "deleted", |group| group.is_none()).await
+        self.await_group(id, "deleted", |group| group.is_none().then_some(())).await
     }
 
     /// A group that exists and that may be changed from here.
@@ -215,7 +237,7 @@ impl Ess {
             Ok(())
         })
         .await?;
-        self.await_group(id, what, |group| group.is_some_and(|group| group.state.phase == to)).await
+        self.await_group(id, what, |group| (group?.state.phase == to).then_some(())).await
     }
 
     async fn read_groups(&self, request: Request, about: &str) -> Result<Vec<Group>> {

@@ -1,31 +1,27 @@
-use std::fmt;
-
 use anykube_core::{ExposeSecret, SecretString, Tags};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde::Serialize;
-use serde_json::{Value, json};
 
 /// What a scaling configuration makes its instances from.
 ///
 /// What is `None` is unmanaged, so a new generation takes it from the present one. An empty text or map clears.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Machine {
     /// The image's id.
-    pub image: String,
-    /// The instance type.
-    pub instance_type: String,
+    pub image_id: String,
+    /// The instance types, in order of preference.
+    pub instance_types: Vec<String>,
     /// The system disk's category, such as `cloud_essd`.
     pub system_disk_category: Option<String>,
     /// The system disk's size in GiB.
-    pub system_disk_size: Option<u32>,
+    pub system_disk_size_gib: Option<u32>,
     /// The name of the instances' RAM role.
     pub ram_role: Option<String>,
     /// The name of the SSH key pair.
     pub key_pair: Option<String>,
     /// The security group's id.
-    pub security_group: Option<String>,
+    pub security_group_id: Option<String>,
     /// The instances' exact tags, the ownership mark aside.
     pub tags: Option<Tags>,
     /// In base64, as the cloud keeps it, so that binary data is inherited intact.
@@ -45,8 +41,25 @@ macro_rules! text_setters {
 
 impl Machine {
     /// Instances of this type from this image.
-    pub fn new(image: impl Into<String>, instance_type: impl Into<String>) -> Self {
-        Self { image: image.into(), instance_type: instance_type.into(), ..Self::default() }
+    pub fn new(image_id: impl Into<String>, instance_type: impl Into<String>) -> Self {
+        Self {
+            image_id: image_id.into(),
+            instance_types: vec![instance_type.into()],
+            system_disk_category: None,
+            system_disk_size_gib: None,
+            ram_role: None,
+            key_pair: None,
+            security_group_id: None,
+            tags: None,
+            user_data: None,
+        }
+    }
+
+    /// Adds an instance type, which is used when the earlier ones cannot be had.
+    #[must_use]
+    pub fn or_instance_type(mut self, instance_type: impl Into<String>) -> Self {
+        self.instance_types.push(instance_type.into());
+        self
     }
 
     text_setters! {
@@ -55,13 +68,13 @@ impl Machine {
         /// Sets the SSH key pair.
         key_pair;
         /// Sets the security group.
-        security_group;
+        security_group_id;
     }
 
     /// Sets the system disk's category and its size in GiB.
     #[must_use]
-    pub fn system_disk(mut self, category: impl Into<String>, size: u32) -> Self {
-        (self.system_disk_category, self.system_disk_size) = (Some(category.into()), Some(size));
+    pub fn system_disk(mut self, category: impl Into<String>, size_gib: u32) -> Self {
+        (self.system_disk_category, self.system_disk_size_gib) = (Some(category.into()), Some(size_gib));
         self
     }
 
@@ -100,10 +113,10 @@ impl Machine {
         let (own, present) = (self.clone(), present.clone());
         Self {
             system_disk_category: own.system_disk_category.or(present.system_disk_category),
-            system_disk_size: own.system_disk_size.or(present.system_disk_size),
+            system_disk_size_gib: own.system_disk_size_gib.or(present.system_disk_size_gib),
             ram_role: own.ram_role.or(present.ram_role),
             key_pair: own.key_pair.or(present.key_pair),
-            security_group: own.security_group.or(present.security_group),
+            security_group_id: own.security_group_id.or(present.security_group_id),
             tags: own.tags.or(present.tags),
             user_data: own.user_data.or(present.user_data),
             ..own
@@ -112,79 +125,23 @@ impl Machine {
 
     /// The text fields that are set, each with its API parameter and its Terraform attribute.
     pub(super) fn texts(&self) -> impl Iterator<Item = (&'static str, &'static str, &str)> {
+        let single_type =
+            self.instance_types.first().filter(|_| self.several_types().is_none()).map(String::as_str);
         let all = [
-            ("ImageId", "image_id", Some(&*self.image)),
-            ("InstanceType", "instance_type", Some(&self.instance_type)),
+            ("ImageId", "image_id", Some(&*self.image_id)),
+            ("InstanceType", "instance_type", single_type),
             ("SystemDisk.Category", "system_disk_category", self.system_disk_category.as_deref()),
             ("RamRoleName", "role_name", self.ram_role.as_deref()),
             ("KeyPairName", "key_name", self.key_pair.as_deref()),
-            ("SecurityGroupId", "security_group_id", self.security_group.as_deref()),
+            ("SecurityGroupId", "security_group_id", self.security_group_id.as_deref()),
             ("UserData", "user_data", self.encoded_user_data()),
         ];
         all.into_iter()
             .filter_map(|(api, terraform, text)| Some((api, terraform, text.filter(|it| !it.is_empty())?)))
     }
 
-    /// How a configuration that is made from this machine would differ from `present`.
-    pub(super) fn differences(&self, present: &Self) -> Vec<Difference> {
-        let fields = |machine: &Self| {
-            let text = |text: Option<&str>| json!(text.filter(|text| !text.is_empty()));
-            [
-                ("image", text(Some(&machine.image))),
-                ("instanceType", text(Some(&machine.instance_type))),
-                ("systemDiskCategory", text(machine.system_disk_category.as_deref())),
-                ("systemDiskSize", json!(machine.system_disk_size)),
-                ("ramRole", text(machine.ram_role.as_deref())),
-                ("keyPair", text(machine.key_pair.as_deref())),
-                ("securityGroup", text(machine.security_group.as_deref())),
-                ("tags", json!(machine.tags.as_ref().filter(|tags| !tags.is_empty()))),
-            ]
-        };
-        let pairs = fields(present).into_iter().zip(fields(self));
-        let mut found: Vec<_> = pairs
-            .map(|((field, from), (_, to))| Difference { field, from, to, secret: false, lost: false })
-            .collect();
-        // The cloud fills in a disk that is left open.
-        found.retain(|it| it.from != it.to && !(it.to.is_null() && it.field.starts_with("systemDisk")));
-        if self.encoded_user_data() != present.encoded_user_data() {
-            found.push(Difference {
-                field: "userData",
-                from: Value::Null,
-                to: Value::Null,
-                secret: true,
-                lost: false,
-            });
-        }
-        found
-    }
-}
-
-/// One field of a [`Machine`] that differs. Null stands for "not set".
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Difference {
-    /// The field, such as `image`.
-    pub field: &'static str,
-    /// Its value in the active configuration.
-    pub from: Value,
-    /// Its wanted value.
-    pub to: Value,
-    /// Whether the values are secret. Both are then null.
-    pub secret: bool,
-    /// Whether this is a setting that a [`Machine`] cannot hold, so that the next generation loses it.
-    pub lost: bool,
-}
-
-impl fmt::Display for Difference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self { field, secret: true, .. } => write!(f, "{field}: (changed, not shown)"),
-            Self { field, from, lost: true, .. } => {
-                write!(f, "{field}: {from} → (lost: it is not carried over)")
-            }
-            Self { field, from: Value::Null, to, .. } => write!(f, "{field}: {to}"),
-            Self { field, from, to: Value::Null, .. } => write!(f, "{field}: {from} → (none)"),
-            Self { field, from, to, .. } => write!(f, "{field}: {from} → {to}"),
-        }
+    /// The instance types, if there are several. The API and Terraform have another field for a single one.
+    pub(super) fn several_types(&self) -> Option<&[String]> {
+        (self.instance_types.len() > 1).then_some(&self.instance_types)
     }
 }

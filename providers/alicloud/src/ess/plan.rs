@@ -1,32 +1,37 @@
 use std::fmt;
 
 use anykube_core::{Error, ErrorKind, Result};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Configuration, ConfigurationSpec, Difference, Ess, Machine, Retention, about};
 
-/// One write of a [`Plan`]. A generation is given by its name.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
+/// One write of a [`Plan`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are described with their variants")]
 pub enum Step {
-    /// Creates a generation.
-    Create(String),
-    /// Makes a generation the group's active configuration, without stopping the group.
-    Activate(String),
+    /// Creates the generation `name`.
+    #[non_exhaustive]
+    CreateGeneration { name: String },
+    /// Makes the generation `name` the group's active configuration, without stopping the group.
+    #[non_exhaustive]
+    ActivateGeneration { name: String },
     /// Enables the group.
-    EnableGroup,
-    /// Deletes an old generation.
-    Delete(String),
+    #[non_exhaustive]
+    EnableGroup {},
+    /// Deletes the old generation `name`, whose id is `id`.
+    #[non_exhaustive]
+    DeleteGeneration { name: String, id: String },
 }
 
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Create(name) => write!(f, "create {name}"),
-            Self::Activate(name) => write!(f, "activate {name}"),
-            Self::EnableGroup => f.write_str("enable the group"),
-            Self::Delete(name) => write!(f, "delete {name}"),
+            Self::CreateGeneration { name } => write!(f, "create {name}"),
+            Self::ActivateGeneration { name } => write!(f, "activate {name}"),
+            Self::EnableGroup {} => f.write_str("enable the group"),
+            Self::DeleteGeneration { name, .. } => write!(f, "delete {name}"),
         }
     }
 }
@@ -76,7 +81,7 @@ impl Plan {
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "scaling configuration {} of group {}", self.spec.name, self.spec.group)?;
+        write!(f, "scaling configuration {} of group {}", self.spec.name, self.spec.group_id)?;
         self.active().iter().try_for_each(|active| write!(f, " (active: {})", active.name.escape_debug()))?;
         f.write_str(if self.is_empty() { ": no changes" } else { ":" })?;
         self.differences.iter().try_for_each(|difference| write!(f, "\n  ~ {difference}"))?;
@@ -86,19 +91,19 @@ impl fmt::Display for Plan {
 }
 
 impl Ess {
-    /// Compares a spec with its group. This writes nothing.
+    /// Compares a spec with its group. This writes nothing, and gives an empty plan if they match.
     ///
     /// # Errors
     /// `Invalid` for faults in the spec; `NotFound` for an absent group; `Refused` for an ACK pool's group, or if
     /// another owner's configuration is active; `Quota` if the group is full and no generation may go.
     pub async fn plan(&self, spec: &ConfigurationSpec) -> Result<Plan> {
         spec.check()?;
-        let group = self.changeable_group(&spec.group).await?;
-        let seen = self.configurations(&spec.group).await?;
+        let group = self.changeable_group(&spec.group_id).await?;
+        let seen = self.configurations(&spec.group_id).await?;
         let active = seen.iter().find(|configuration| configuration.active);
         if let Some(owner) = active.and_then(|it| it.owner.as_ref()).filter(|owner| **owner != spec.owner) {
             let message = format!("its active configuration belongs to the owner `{owner}`");
-            return Err(about(&spec.group, Error::new(ErrorKind::Refused, message)));
+            return Err(about(&spec.group_id, Error::new(ErrorKind::Refused, message)));
         }
 
         // Numbers have a fixed width, so the order by name is that by age. Creation times tie too often.
@@ -109,7 +114,7 @@ impl Ess {
         let fitting = current
             .into_iter()
             .chain(ours.last().copied())
-            .find(|it| machine.differences(&it.machine).is_empty());
+            .find(|it| machine.differences(Some(&it.machine)).is_empty());
         let target = fitting.map_or_else(|| spec.next_name(&seen), |fitting| Ok(fitting.name.clone()))?;
 
         let mut old: Vec<_> = ours.into_iter().filter(|configuration| configuration.name != target).collect();
@@ -117,9 +122,11 @@ impl Ess {
             Retention::Newest(count) => old.len().saturating_sub(count.saturating_sub(1)),
             Retention::All => 0,
         });
-        let used = if old.is_empty() { Default::default() } else { self.in_use(&spec.group).await? };
+        let used = if old.is_empty() { Default::default() } else { self.in_use(&spec.group_id).await? };
         let (in_use, mut surplus): (Vec<_>, Vec<_>) = old.into_iter().partition(|it| used.contains(&it.id));
 
+        let delete =
+            |old: &Configuration| Step::DeleteGeneration { name: old.name.clone(), id: old.id.clone() };
         let mut steps = Vec::new();
         if fitting.is_none() {
             let lacking = self.quota().await?.map_or(0, |quota| (seen.len() + 1).saturating_sub(quota));
@@ -128,21 +135,20 @@ impl Ess {
                 let message =
                     format!("its {} configurations fill the quota, and too few of them may go", seen.len());
                 let hint = "keep fewer generations, delete other configurations, or raise the quota";
-                return Err(about(&spec.group, Error::new(ErrorKind::Quota, message)).with_hint(hint));
+                return Err(about(&spec.group_id, Error::new(ErrorKind::Quota, message)).with_hint(hint));
             }
-            steps.extend(first.iter().map(|it| Step::Delete(it.name.clone())));
-            steps.push(Step::Create(target.clone()));
+            steps.extend(first.iter().copied().map(delete));
+            steps.push(Step::CreateGeneration { name: target.clone() });
         }
         if fitting.is_none_or(|fitting| !fitting.active) {
-            steps.push(Step::Activate(target.clone()));
+            steps.push(Step::ActivateGeneration { name: target.clone() });
         }
         if spec.enable_group && !group.state.is_ready() {
-            steps.push(Step::EnableGroup);
+            steps.push(Step::EnableGroup {});
         }
-        steps.extend(surplus.iter().map(|it| Step::Delete(it.name.clone())));
+        steps.extend(surplus.iter().copied().map(delete));
 
-        let mut differences =
-            machine.differences(active.map_or(&Machine::default(), |active| &active.machine));
+        let mut differences = machine.differences(active.map(|active| &active.machine));
         differences.extend(active.into_iter().flat_map(|active| active.losses(fitting)));
         let in_use = in_use.iter().map(|it| it.name.clone()).collect();
         Ok(Plan { spec: spec.clone(), machine, target, seen, differences, steps, in_use })

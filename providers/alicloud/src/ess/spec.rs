@@ -33,7 +33,7 @@ pub struct ConfigurationSpec {
     /// Its owner, which each generation carries as a tag. Only this owner's generations are ever deleted.
     pub owner: String,
     /// The id of its scaling group.
-    pub group: String,
+    pub group_id: String,
     /// Its name, to which each generation adds its number.
     pub name: String,
     /// What it makes instances from.
@@ -48,12 +48,12 @@ impl ConfigurationSpec {
     /// The configuration `name` of this owner in the group with this id.
     pub fn new(
         owner: impl Into<String>,
-        group: impl Into<String>,
+        group_id: impl Into<String>,
         name: impl Into<String>,
         machine: Machine,
     ) -> Self {
-        let (owner, group, name) = (owner.into(), group.into(), name.into());
-        Self { owner, group, name, machine, retention: Retention::default(), enable_group: false }
+        let (owner, group_id, name) = (owner.into(), group_id.into(), name.into());
+        Self { owner, group_id, name, machine, retention: Retention::default(), enable_group: false }
     }
 
     /// Sets how many generations stay.
@@ -80,13 +80,15 @@ impl ConfigurationSpec {
         let no_tags = Tags::new();
         let tags = machine.tags.as_ref().unwrap_or(&no_tags);
         let too_large = machine.expose_user_data().is_some_and(|data| data.len() > LARGEST_USER_DATA);
+        let no_type =
+            machine.instance_types.is_empty() || machine.instance_types.iter().any(String::is_empty);
         let checks = [
             (!plain || name.chars().count() > LONGEST_NAME, "name", &*name_rule),
-            (machine.image.is_empty(), "image", "this must not be empty"),
-            (machine.instance_type.is_empty(), "instanceType", "this must not be empty"),
+            (machine.image_id.is_empty(), "imageId", "this must not be empty"),
+            (no_type, "instanceTypes", "give at least one, and no empty one"),
             (
-                machine.system_disk_size == Some(0),
-                "systemDiskSize",
+                machine.system_disk_size_gib == Some(0),
+                "systemDiskSizeGib",
                 "leave this unset for the cloud's default",
             ),
             (too_large, "userData", "this is larger than the cloud's limit of 32 KiB"),

@@ -58,11 +58,16 @@ impl TerraformResource {
         spec.check()?;
         self.link()?;
         let mut attributes = vec![
-            ("scaling_group_id", quoted(&spec.group)),
+            ("scaling_group_id", quoted(&spec.group_id)),
             ("scaling_configuration_name", quoted(&spec.name)),
         ];
         attributes.extend(spec.machine.texts().map(|(_, attribute, text)| (attribute, quoted(text))));
-        attributes.extend(spec.machine.system_disk_size.map(|size| ("system_disk_size", size.to_string())));
+        attributes
+            .extend(spec.machine.system_disk_size_gib.map(|size| ("system_disk_size", size.to_string())));
+        if let Some(types) = spec.machine.several_types() {
+            let types: Vec<_> = types.iter().map(|name| quoted(name)).collect();
+            attributes.push(("instance_types", format!("[{}]", types.join(", "))));
+        }
         for (attribute, kind, label) in &self.references {
             let reference = id_of(kind, label)?;
             match attributes.iter_mut().find(|(name, _)| name == attribute) {

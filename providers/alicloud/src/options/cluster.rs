@@ -8,7 +8,7 @@ anykube_core::provider::options! {
         /// Its kind, `managed` by default. Fixed at creation.
         kind: ClusterKind,
         /// Its edition, such as `ack.standard` (the default) or `ack.pro.small`.
-        spec: String,
+        edition: String,
         /// Its VPC. Fixed at creation.
         vpc_id: String,
         /// The vSwitches of its control plane, and of new pools that name none.
@@ -69,9 +69,23 @@ anykube_core::provider::options! {
         start_time: String,
         /// How long it lasts, such as `3h`.
         duration: String,
-        /// Its days, such as `Monday`.
-        weekdays: Vec<String>,
+        /// Its days.
+        weekdays: Vec<Weekday>,
     }
+}
+
+/// A day of the week.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum Weekday {
+    Monday,
+    Tuesday,
+    Wednesday,
+    Thursday,
+    Friday,
+    Saturday,
+    Sunday,
 }
 
 /// Who runs a cluster's control plane and nodes.

@@ -52,7 +52,7 @@ impl Field {
 /// `kind`, `networkPlugin` and the reading of `publicEndpoint` are derived from several fields.
 /// `controlPlaneLogs` is read and changed by calls of its own.
 pub(crate) const CLUSTER: &[Field] = &[
-    open("spec", "cluster_spec"),
+    open("edition", "cluster_spec"),
     Field { read: "vpc_id", ..fixed("vpcId", "vpcid") },
     open("vswitchIds", "vswitch_ids"),
     unread("podVswitchIds", "pod_vswitch_ids"),
@@ -96,7 +96,7 @@ pub(crate) const POOL: &[Field] = &[
     open("spot.priceLimits", "scaling_group.spot_price_limit").form(Form::Objects(PRICE_LIMIT)),
     open("securityGroupIds", "scaling_group.security_group_ids"),
     open("systemDisk.category", "scaling_group.system_disk_category"),
-    open("systemDisk.size", "scaling_group.system_disk_size"),
+    open("systemDisk.sizeGib", "scaling_group.system_disk_size"),
     open("systemDisk.performanceLevel", "scaling_group.system_disk_performance_level"),
     open("systemDisk.encrypted", "scaling_group.system_disk_encrypted"),
     open("systemDisk.kmsKeyId", "scaling_group.system_disk_kms_key_id"),
@@ -120,7 +120,7 @@ const PRICE_LIMIT: &[Field] = &[open("machineType", "instance_type"), open("pric
 
 const DATA_DISK: &[Field] = &[
     open("category", "category"),
-    open("size", "size"),
+    open("sizeGib", "size"),
     open("performanceLevel", "performance_level"),
     open("encrypted", "encrypted").form(Form::Flag),
     open("kmsKeyId", "kms_key_id"),
@@ -166,18 +166,15 @@ fn write_object(fields: &[Field], options: &Value, place: fn(&Field) -> &str) ->
 
 /// The options that a reply shows. One that the type cannot hold, such as a new word, is left unknown.
 pub(crate) fn read<T: OptionSet>(fields: &[Field], reply: &Value) -> T {
-    let mut options = read_object(fields, reply);
-    T::deserialize(&options).unwrap_or_else(|_| {
-        if let Some(options) = options.as_object_mut() {
-            options.retain(|key, value| T::deserialize(Value::from_iter([(key, value.clone())])).is_ok());
-        }
-        T::deserialize(options).unwrap_or_default()
-    })
+    let fits = |field: &&Field| T::deserialize(read_object([*field], reply)).is_ok();
+    T::deserialize(read_object(fields, reply))
+        .or_else(|_| T::deserialize(read_object(fields.iter().filter(fits), reply)))
+        .unwrap_or_default()
 }
 
-fn read_object(fields: &[Field], reply: &Value) -> Value {
+fn read_object<'a>(fields: impl IntoIterator<Item = &'a Field>, reply: &Value) -> Value {
     let mut options = Value::from(JsonMap::new());
-    for field in fields.iter().filter(|field| !field.read.is_empty()) {
+    for field in fields.into_iter().filter(|field| !field.read.is_empty()) {
         let value = at(reply, field.read);
         let text = value.as_str().unwrap_or_default();
         let value = match field.form {
@@ -211,11 +208,13 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::PoolOptions;
+    use crate::{PoolOptions, Subscription};
 
     #[test]
     fn a_word_that_is_new_to_us_hides_no_other_option() {
-        let reply = json!({"scaling_group": {"instance_charge_type": "Barter", "key_pair": "admin"}});
-        assert_eq!(read::<PoolOptions>(POOL, &reply), PoolOptions::default().key_pair("admin"));
+        let group = json!({"instance_charge_type": "Barter", "key_pair": "admin", "period": 2, "period_unit": "Year"});
+        let expected =
+            PoolOptions::default().key_pair("admin").subscription(Subscription::default().period(2));
+        assert_eq!(read::<PoolOptions>(POOL, &json!({"scaling_group": group})), expected);
     }
 }

@@ -8,8 +8,8 @@ anykube_core::provider::options! {
     PoolOptions {
         /// The vSwitches of its nodes. A new pool gets the cluster's by default.
         vswitch_ids: Vec<String>,
-        /// How nodes are spread over the vSwitches: `PRIORITY`, `BALANCE` or `COST_OPTIMIZED`.
-        multi_az_policy: String,
+        /// How nodes are spread over the vSwitches, `PRIORITY` by default.
+        multi_az_policy: MultiAzPolicy,
         /// How its machines are paid for, `PostPaid` by default.
         charge_type: ChargeType,
         /// The terms of `PrePaid` machines.
@@ -51,8 +51,8 @@ anykube_core::provider::options! {
     Subscription {
         /// How many units are bought.
         period: u32,
-        /// `Month` or `Week`.
-        period_unit: String,
+        /// The unit, `Month` by default.
+        period_unit: PeriodUnit,
         /// Whether it renews by itself.
         auto_renew: bool,
         /// How many units a renewal buys.
@@ -61,8 +61,8 @@ anykube_core::provider::options! {
 
     /// The use of spot instances.
     Spot {
-        /// `NoSpot`, `SpotAsPriceGo` or `SpotWithPriceLimit`.
-        strategy: String,
+        /// Whether they are used, and at what price.
+        strategy: SpotStrategy,
         /// The limits for `SpotWithPriceLimit`.
         price_limits: Vec<PriceLimit>,
     }
@@ -80,7 +80,7 @@ anykube_core::provider::options! {
         /// Its category, such as `cloud_essd`.
         category: String,
         /// Its size in GiB.
-        size: u32,
+        size_gib: u32,
         /// An ESSD's performance level, such as `PL1`.
         performance_level: String,
         /// Whether it is encrypted.
@@ -94,7 +94,7 @@ anykube_core::provider::options! {
         /// Its category, such as `cloud_essd`.
         category: String,
         /// Its size in GiB.
-        size: u32,
+        size_gib: u32,
         /// An ESSD's performance level, such as `PL1`.
         performance_level: String,
         /// Whether it is encrypted.
@@ -124,4 +124,39 @@ pub enum ChargeType {
     PostPaid,
     /// By subscription. Deleting the pool or cluster does not release these machines.
     PrePaid,
+}
+
+/// How a pool's nodes are spread over its vSwitches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[non_exhaustive]
+pub enum MultiAzPolicy {
+    /// The first vSwitch that can take a machine gets it.
+    Priority,
+    /// Evenly over the zones.
+    Balance,
+    /// The cheapest machine type and zone come first.
+    CostOptimized,
+}
+
+/// The unit of a subscription.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub enum PeriodUnit {
+    /// Weeks.
+    Week,
+    /// Months.
+    Month,
+}
+
+/// Whether machines are spot instances, and at what price.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub enum SpotStrategy {
+    /// They are not.
+    NoSpot,
+    /// At the market price.
+    SpotAsPriceGo,
+    /// At the market price, up to `priceLimits`.
+    SpotWithPriceLimit,
 }

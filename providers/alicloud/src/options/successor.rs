@@ -6,7 +6,6 @@ use super::{ChargeType, PoolOptions, fields, stored};
 
 /// `old` without what `want` displaces.
 pub(crate) fn remaining(mut old: PoolOptions, want: &PoolOptions) -> PoolOptions {
-    let changes = |old: &Option<String>, want: &Option<String>| want.is_some() && want != old;
     if changes(&old.image_type, &want.image_type) || changes(&old.image_id, &want.image_id) {
         (old.image_type, old.image_id) = (None, None);
     }
@@ -26,6 +25,10 @@ pub(crate) fn remaining(mut old: PoolOptions, want: &PoolOptions) -> PoolOptions
         old.kms_key_id.take_if(|_| want.encrypted == Some(false));
     }
     old
+}
+
+fn changes<T: PartialEq>(old: &Option<T>, want: &Option<T>) -> bool {
+    want.is_some() && want != old
 }
 
 /// The options of the pool that replaces one with the options `old`.
@@ -54,13 +57,12 @@ mod tests {
         let old = typed(json!({
             "imageType": "AliyunLinux3", "imageId": "m-a", "keyPair": "admin", "chargeType": "PrePaid",
             "subscription": {"period": 1}, "runtimeVersion": "1.6.38", "monitoring": true,
-            "dataDisks": [{"size": 100, "encrypted": true, "kmsKeyId": "key-a"}],
+            "dataDisks": [{"sizeGib": 100, "encrypted": true, "kmsKeyId": "key-a"}],
         }));
         let want = typed(json!({
-            "imageType": "ContainerOS", "passwordFrom": "file", "chargeType": "PostPaid", "dataDisks": [{"size": 200}],
+            "imageType": "ContainerOS", "passwordFrom": "file", "chargeType": "PostPaid", "dataDisks": [{"sizeGib": 200}],
         }));
-        let inherited =
-            json!({"monitoring": true, "dataDisks": [{"size": 200, "encrypted": true, "kmsKeyId": "key-a"}]});
+        let inherited = json!({"monitoring": true, "dataDisks": [{"sizeGib": 200, "encrypted": true, "kmsKeyId": "key-a"}]});
         assert_eq!(options(&old, &want), want.overlaid(&typed(inherited)));
         assert_eq!(
             options(&old, &typed(json!({"imageType": "AliyunLinux3"}))),

@@ -113,13 +113,15 @@ pub(crate) async fn granting_and_revoking_leave_other_permissions() -> TestResul
     let (id, cloud) = (converge(&world, &world.spec("prod")).await?.id, cloud(&world));
     let all = [
         Permission::new(PermissionScope::AllClusters, "restricted"),
-        Permission::new(PermissionScope::Cluster(id.clone()), "ops").for_ram_role(),
-        Permission::custom(PermissionScope::Namespace(id, "web".into()), "deployer"),
+        Permission::new(PermissionScope::Cluster(id.clone()), "ops").for_ram_role(true),
+        Permission::custom(PermissionScope::Namespace { cluster: id, namespace: "web".into() }, "deployer"),
     ];
-    cloud.grant("2001", &all[..1]).await?;
-    cloud.grant("2001", &all[1..]).await?;
+    cloud.grant_permissions("2001", &all[..1]).await?;
+    cloud.grant_permissions("2001", &all).await?;
     assert_eq!(cloud.permissions("2001").await?, all);
-    cloud.revoke("2001", &all[..2]).await?;
+    for _ in 0..2 {
+        cloud.revoke_permissions("2001", &all[..2]).await?;
+    }
     assert_eq!(cloud.permissions("2001").await?, all[2..]);
     Ok(())
 }
@@ -128,9 +130,12 @@ pub(crate) async fn the_attach_script_is_a_secret_for_one_pool() -> TestResult {
     let world = World::new(harness());
     let (cluster, cloud) = (converge(&world, &world.spec("prod")).await?, cloud(&world));
     let pool = cloud.find_pool(&cluster, "main").await?.id;
-    let mut request = AttachRequest::default().lifetime(Duration::from_secs(600));
-    (request.arch, request.one_time) = (Some("arm64".into()), Some(true));
-    (request.format_disk, request.keep_instance_name) = (Some(false), Some(true));
+    let request = AttachRequest::default()
+        .lifetime(Duration::from_secs(600))
+        .arch("arm64")
+        .one_time(true)
+        .format_disk(false)
+        .keep_instance_name(true);
     let script = cloud.attach_script(&cluster, &pool, &request).await?;
 
     let sent = &bodies(&world, "DescribeClusterAttachScripts")[0];

@@ -16,7 +16,7 @@ use crate::{
 pub(crate) async fn every_option_is_sent_read_back_and_changed() -> TestResult {
     let world = World::new(harness());
     let mut spec = world.spec("prod").options(options::<ClusterOptions>(json!({
-        "kind": "managed", "spec": "ack.standard", "vpcId": "vpc-a", "vswitchIds": ["vsw-a", "vsw-b"],
+        "kind": "managed", "edition": "ack.standard", "vpcId": "vpc-a", "vswitchIds": ["vsw-a", "vsw-b"],
         "networkPlugin": "flannel", "podCidr": "10.1.0.0/16", "serviceCidr": "10.2.0.0/20", "nodeCidrMask": 26,
         "natGateway": true, "proxyMode": "iptables", "clusterDomain": "prod.local", "publicEndpoint": false,
         "loadBalancerSpec": "slb.s2.small", "securityGroupId": "sg-a", "enterpriseSecurityGroup": false,
@@ -51,7 +51,7 @@ pub(crate) async fn every_option_is_sent_read_back_and_changed() -> TestResult {
     assert_eq!(seen.options, spec.options.filter(|key| !unread.contains(&key)));
 
     spec.options = options::<ClusterOptions>(json!({
-        "spec": "ack.pro.small", "vswitchIds": ["vsw-c"], "securityGroupId": "sg-b", "resourceGroupId": "rg-b",
+        "edition": "ack.pro.small", "vswitchIds": ["vsw-c"], "securityGroupId": "sg-b", "resourceGroupId": "rg-b",
         "rrsa": false, "timezone": "UTC", "maintenanceWindow": {"duration": "5h"},
     }));
     converge(&world, &spec).await?;
@@ -62,7 +62,7 @@ pub(crate) async fn every_option_is_sent_read_back_and_changed() -> TestResult {
         "one concern and a token: {changes:?}"
     );
     assert_holds(
-        &changes[0],
+        &changes[1],
         &json!({"maintenance_window": {"enable": true, "duration": "5h", "weekly_period": "Monday,Friday"}}),
     );
 

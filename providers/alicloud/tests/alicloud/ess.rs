@@ -1,4 +1,6 @@
-use anykube_alicloud::ess::{ConfigurationSpec, Ess, GroupSpec, Machine, Retention, Step, TerraformResource};
+use anykube_alicloud::ess::{
+    ConfigurationSpec, DeleteGroup, Ess, GroupSpec, Machine, Retention, TerraformResource,
+};
 use anykube_core::{ErrorKind, ExposeSecret, Phase, Tags};
 use anykube_testkit::sim::alicloud::{AlicloudSim, ScalingGroupView, SeedConfiguration};
 use anykube_testkit::sim::{CallKind, Fault, FaultRule, Refusal};
@@ -22,12 +24,12 @@ impl Scene {
     }
 
     fn spec(&self, name: &str, image: &str) -> ConfigurationSpec {
-        let machine = Machine::new(image, "ecs.g7.xlarge").security_group("sg-test");
+        let machine = Machine::new(image, "ecs.g7.xlarge").security_group_id("sg-test");
         ConfigurationSpec::new("platform", &self.group, name, machine).enable_group(true)
     }
 
     async fn converge(&self, spec: &ConfigurationSpec) -> TestResult<String> {
-        let applied = self.ess.apply(&self.ess.plan(spec).await?).await?;
+        let applied = self.ess.apply(self.ess.plan(spec).await?).await?;
         let next = self.ess.plan(spec).await?;
         assert!(next.is_empty(), "{next}");
         Ok(applied.id)
@@ -56,13 +58,17 @@ impl Scene {
 pub(crate) async fn a_group_lives_and_goes() -> TestResult {
     let world = World::new(harness());
     let ess = cloud(&world).ess("cn-hangzhou");
-    let wanted =
-        GroupSpec::new("nodes", 1..=3).desired(2).vswitch("vsw-a").vswitch("vsw-b").tag("note", AWKWARD);
+    let wanted = GroupSpec::new("nodes", 1..=3)
+        .desired(2)
+        .vswitch_id("vsw-a")
+        .vswitch_id("vsw-b")
+        .tag("note", AWKWARD);
     world.sim().inject(FaultRule::on(CallKind::Write, Fault::DropAfter));
-    let id = ess.create_group(&wanted).await?;
+    let group = ess.create_group(&wanted).await?;
+    let id = group.id.clone();
     assert_eq!(ess.create_group(&wanted).await.unwrap_err().kind(), ErrorKind::AlreadyExists);
-    let group = ess.group_named("nodes").await?.unwrap();
-    assert_eq!((&group.id, group.state.phase, &*group.tags["note"]), (&id, Phase::Stopped, AWKWARD));
+    assert_eq!(ess.group_named("nodes").await?.as_ref(), Some(&group));
+    assert_eq!((group.state.phase, &*group.tags["note"]), (Phase::Stopped, AWKWARD));
     assert_eq!(ess.enable_group(&id).await.unwrap_err().kind(), ErrorKind::Invalid);
 
     let scene = Scene { world, ess: ess.clone(), group: id.clone() };
@@ -75,11 +81,12 @@ pub(crate) async fn a_group_lives_and_goes() -> TestResult {
         ess.disable_group(&id).await?;
     }
     assert_eq!(scene.view().state, "Inactive");
-    assert_eq!(ess.delete_group(&id, false).await.unwrap_err().kind(), ErrorKind::Refused);
+    assert_eq!(ess.delete_group(&id, &DeleteGroup::default()).await.unwrap_err().kind(), ErrorKind::Refused);
     for _ in 0..2 {
-        ess.delete_group(&id, true).await?;
+        ess.delete_group(&id, &DeleteGroup::default().force(true)).await?;
     }
-    assert!(ess.groups().await?.is_empty());
+    assert!(ess.groups().await?.is_empty() && ess.configurations(&id).await?.is_empty());
+    assert_eq!(ess.configurations("").await.unwrap_err().kind(), ErrorKind::Invalid);
     Ok(())
 }
 
@@ -100,7 +107,7 @@ pub(crate) async fn every_setting_is_sent_inherited_and_cleared() -> TestResult 
     let plan = scene.ess.plan(&next).await?;
     assert_eq!(
         plan.differences().iter().map(ToString::to_string).collect::<Vec<_>>(),
-        [r#"image: "m-1" → "m-2""#]
+        [r#"imageId: "m-1" → "m-2""#]
     );
     scene.converge(&next).await?;
     assert_holds(
@@ -130,7 +137,7 @@ pub(crate) async fn a_failure_at_any_write_leaves_the_group_running() -> TestRes
         scene.world.clear_log();
         let spec = scene.spec("web", "m-2").retention(Retention::Newest(1));
         scene.world.sim().inject(FaultRule::on(CallKind::Write, fault).skip(write).always());
-        assert!(scene.ess.apply(&scene.ess.plan(&spec).await?).await.is_err(), "{fault:?} at write {write}");
+        assert!(scene.ess.apply(scene.ess.plan(&spec).await?).await.is_err(), "{fault:?} at write {write}");
         assert_eq!((&*scene.view().state, scene.names().concat().matches('*').count()), ("Active", 1));
 
         scene.world.sim().clear_faults();
@@ -157,10 +164,17 @@ pub(crate) async fn a_full_group_loses_only_our_oldest_generations() -> TestResu
     assert_eq!(scene.ess.plan(&keep_all(6)).await.unwrap_err().kind(), ErrorKind::Quota);
 
     let spec = scene.spec("web", "m-6");
-    let name = |number: u32| format!("web-{number:06}");
-    let (delete, new) = (|number| Step::Delete(name(number)), name(7));
-    let steps = [delete(2), Step::Create(new.clone()), Step::Activate(new), delete(3), delete(4)];
-    assert_eq!(scene.ess.plan(&spec).await?.steps(), steps);
+    let plan = scene.ess.plan(&spec).await?;
+    assert_eq!(
+        Vec::from_iter(plan.steps().iter().map(ToString::to_string)),
+        [
+            "delete web-000002",
+            "create web-000007",
+            "activate web-000007",
+            "delete web-000003",
+            "delete web-000004"
+        ]
+    );
     scene.converge(&spec).await?;
     assert_eq!(
         scene.names(),
@@ -177,7 +191,7 @@ pub(crate) async fn a_generation_stays_while_it_has_instances() -> TestResult {
     let spec = scene.spec("web", "m-2").retention(Retention::Newest(1));
     let plan = scene.ess.plan(&spec).await?;
     set_instances(1);
-    assert_eq!(scene.ess.apply(&plan).await?.in_use, ["web-000001"]);
+    assert_eq!(scene.ess.apply(plan).await?.in_use, ["web-000001"]);
     assert_eq!(scene.names(), ["web-000001", "web-000002*"]);
     set_instances(0);
     scene.converge(&spec).await?;
@@ -191,8 +205,8 @@ pub(crate) async fn stale_plans_and_the_groups_of_others_are_refused() -> TestRe
     let (stale, repeated) = (scene.ess.plan(&spec).await?, scene.ess.plan(&rival).await?);
     scene.converge(&rival).await?;
     scene.world.clear_log();
-    assert_eq!(scene.ess.apply(&stale).await.unwrap_err().kind(), ErrorKind::OutOfDate);
-    assert!(scene.ess.apply(&repeated).await?.done.is_empty());
+    assert_eq!(scene.ess.apply(stale).await.unwrap_err().kind(), ErrorKind::OutOfDate);
+    assert!(scene.ess.apply(repeated).await?.done.is_empty());
     let mut others = spec.clone();
     others.owner = "others".into();
     assert_eq!(scene.ess.plan(&others).await.unwrap_err().kind(), ErrorKind::Refused);
@@ -201,7 +215,10 @@ pub(crate) async fn stale_plans_and_the_groups_of_others_are_refused() -> TestRe
 
     let pool = Scene::new(harness(), "acs-nodePool-np1");
     assert_eq!(pool.ess.plan(&pool.spec("web", "m-1")).await.unwrap_err().kind(), ErrorKind::Refused);
-    assert_eq!(pool.ess.delete_group(&pool.group, true).await.unwrap_err().kind(), ErrorKind::Refused);
+    assert_eq!(
+        pool.ess.delete_group(&pool.group, &DeleteGroup::default().force(true)).await.unwrap_err().kind(),
+        ErrorKind::Refused
+    );
     Ok(())
 }
 
@@ -221,5 +238,29 @@ pub(crate) async fn terraform_gets_references_and_text_stays_text() -> TestResul
     assert_eq!(resource.link()?, "alicloud_ess_scaling_configuration.web.id");
     assert!(TerraformResource::new("web").render(&spec)?.expose_secret().contains(r#"= "asg-1""#));
     assert_eq!(resource.group("a.b").render(&spec).unwrap_err().kind(), ErrorKind::Invalid);
+    Ok(())
+}
+
+pub(crate) async fn several_instance_types_keep_their_order() -> TestResult {
+    let scene = Scene::new(harness(), "nodes");
+    let mut spec = scene.spec("web", "m-1");
+    scene.converge(&spec).await?;
+    spec.machine = spec.machine.or_instance_type("ecs.c7.xlarge");
+    scene.converge(&spec).await?;
+    assert_eq!(
+        scene.view().configurations[1].described["InstanceTypes"],
+        json!(["ecs.g7.xlarge", "ecs.c7.xlarge"])
+    );
+    let block = TerraformResource::new("web").render(&spec)?;
+    let block = block.expose_secret();
+    assert!(
+        block.contains(r#"= ["ecs.g7.xlarge", "ecs.c7.xlarge"]"#) && !block.contains("instance_type "),
+        "{block}"
+    );
+
+    spec.machine.instance_types.reverse();
+    assert_eq!(scene.ess.plan(&spec).await?.differences()[0].field, "instanceTypes");
+    spec.machine.instance_types.clear();
+    assert_eq!(scene.ess.plan(&spec).await.unwrap_err().faults()[0].path, "instanceTypes");
     Ok(())
 }

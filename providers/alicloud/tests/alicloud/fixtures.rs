@@ -1,4 +1,4 @@
-use anykube_alicloud::ess::{ConfigurationSpec, GroupSpec, Machine, Retention};
+use anykube_alicloud::ess::{ConfigurationSpec, DeleteGroup, GroupSpec, Machine, Retention};
 use anykube_alicloud::{AttachRequest, AutoscalerSettings, ControlPlaneLogs, Permission, PermissionScope};
 use anykube_core::{ClusterUpdate, CreateCluster, CreateNodePool, DeleteCluster, Provider, RemoveNode, Tags};
 use anykube_testkit::suite::{Fixtures, Tape, TestResult};
@@ -61,9 +61,9 @@ async fn own_calls(tape: &Tape) -> TestResult {
         .await?;
 
     let permission = [Permission::new(PermissionScope::Cluster(cluster.id.clone()), "dev")];
-    tape.step("grant", cloud.grant("2001", &permission)).await?;
+    tape.step("grant", cloud.grant_permissions("2001", &permission)).await?;
     tape.step("read the permissions", cloud.permissions("2001")).await?;
-    tape.step("revoke", cloud.revoke("2001", &permission)).await?;
+    tape.step("revoke", cloud.revoke_permissions("2001", &permission)).await?;
     tape.step("list the tasks", cloud.tasks(&cluster)).await?;
     let kept = tape.step("list what would remain", clusters.associated(&cluster)).await?;
     let request =
@@ -74,17 +74,17 @@ async fn own_calls(tape: &Tape) -> TestResult {
 
 async fn ess_life(tape: &Tape) -> TestResult {
     let ess = cloud(tape.world()).ess("cn-hangzhou");
-    let group = GroupSpec::new("recorded", 0..=2).vswitch("vsw-test").tag("env", "test");
-    let group = tape.step("create a group", ess.create_group(&group)).await?;
+    let group = GroupSpec::new("recorded", 0..=2).vswitch_id("vsw-test").tag("env", "test");
+    let group = tape.step("create a group", ess.create_group(&group)).await?.id;
     for image in ["m-1", "m-2"] {
         let machine =
-            Machine::new(image, "ecs.g7.xlarge").security_group("sg-test").system_disk("cloud_essd", 40);
+            Machine::new(image, "ecs.g7.xlarge").security_group_id("sg-test").system_disk("cloud_essd", 40);
         let spec =
             ConfigurationSpec::new("platform", &group, "web", machine.ram_role("nodes").key_pair("admin"));
         let spec = spec.retention(Retention::Newest(1)).enable_group(true);
-        tape.step(&format!("roll out {image}"), async { ess.apply(&ess.plan(&spec).await?).await }).await?;
+        tape.step(&format!("roll out {image}"), async { ess.apply(ess.plan(&spec).await?).await }).await?;
     }
     tape.step("disable the group", ess.disable_group(&group)).await?;
-    tape.step("delete the group", ess.delete_group(&group, false)).await?;
+    tape.step("delete the group", ess.delete_group(&group, &DeleteGroup::default())).await?;
     Ok(())
 }

@@ -8,6 +8,7 @@ mod ess;
 mod fixtures;
 mod fleets;
 mod pools;
+mod spawning;
 
 use anykube_alicloud::{Alicloud, ClusterOptions, PoolOptions};
 use anykube_core::{AddonSpec, Cloud, ClusterRef, ClusterSpec, Fleet, NodePoolSpec, Options};
@@ -150,6 +151,7 @@ anykube_testkit::suite! {
         clusters::a_delete_heeds_protection_and_says_what_to_retain,
         ess::a_group_lives_and_goes,
         ess::every_setting_is_sent_inherited_and_cleared,
+        ess::several_instance_types_keep_their_order,
         ess::a_failure_at_any_write_leaves_the_group_running,
         ess::a_full_group_loses_only_our_oldest_generations,
         ess::a_generation_stays_while_it_has_instances,

@@ -13,9 +13,9 @@ pub(crate) async fn every_option_is_sent_read_back_and_changed() -> TestResult {
     spec.node_pools[0].options = options::<PoolOptions>(json!({
         "vswitchIds": ["vsw-a"], "multiAzPolicy": "BALANCE", "chargeType": "PostPaid", "securityGroupIds": ["sg-a"],
         "spot": {"strategy": "SpotWithPriceLimit", "priceLimits": [{"machineType": "ecs.g7.xlarge", "price": "0.39"}]},
-        "systemDisk": {"category": "cloud_essd", "size": 60, "performanceLevel": "PL1", "encrypted": true,
+        "systemDisk": {"category": "cloud_essd", "sizeGib": 60, "performanceLevel": "PL1", "encrypted": true,
             "kmsKeyId": "key-a"},
-        "dataDisks": [{"category": "cloud_essd", "size": 200, "performanceLevel": "PL1", "encrypted": true,
+        "dataDisks": [{"category": "cloud_essd", "sizeGib": 200, "performanceLevel": "PL1", "encrypted": true,
             "kmsKeyId": "key-a"}],
         "imageType": "AliyunLinux3", "imageId": "m-a", "keyPair": "admin", "ramRole": "nodes", "runtime": "containerd",
         "runtimeVersion": "1.6.38", "nodeNameMode": "customized,a-,ip,-b", "monitoring": true, "userData": "echo é\n",
@@ -51,9 +51,9 @@ pub(crate) async fn every_option_is_sent_read_back_and_changed() -> TestResult {
         "vswitchIds": ["vsw-b"], "multiAzPolicy": "PRIORITY", "chargeType": "PrePaid", "securityGroupIds": ["sg-b"],
         "subscription": {"period": 2, "periodUnit": "Month", "autoRenew": true, "autoRenewPeriod": 1},
         "spot": {"strategy": "NoSpot", "priceLimits": []},
-        "systemDisk": {"category": "cloud_auto", "size": 80, "performanceLevel": "PL0", "encrypted": false,
+        "systemDisk": {"category": "cloud_auto", "sizeGib": 80, "performanceLevel": "PL0", "encrypted": false,
             "kmsKeyId": ""},
-        "dataDisks": [{"category": "cloud_ssd", "size": 100, "encrypted": false}],
+        "dataDisks": [{"category": "cloud_ssd", "sizeGib": 100, "encrypted": false}],
         "imageType": "ContainerOS", "imageId": "m-b", "keyPair": "other", "runtime": "Sandboxed-Container.runv",
         "runtimeVersion": "2.2.0", "nodeNameMode": "nodeip", "monitoring": false, "userData": "",
         "management": {"enabled": false, "autoRepair": false, "autoUpgrade": false, "autoVulnerabilityFix": false},
@@ -256,8 +256,8 @@ pub(crate) async fn a_grown_disk_stays_encrypted() -> TestResult {
     let world = World::new(harness());
     let mut spec = world.spec("prod");
     for disk in [
-        json!({"category": "cloud_essd", "size": 100, "encrypted": true, "kmsKeyId": "key-a"}),
-        json!({"size": 200}),
+        json!({"category": "cloud_essd", "sizeGib": 100, "encrypted": true, "kmsKeyId": "key-a"}),
+        json!({"sizeGib": 200}),
     ] {
         spec.node_pools[0].options = options::<PoolOptions>(json!({"dataDisks": [disk]}));
         converge(&world, &spec).await?;

@@ -5,14 +5,14 @@
 //! ```text
 //! anykube sim --env-file sim.env &
 //! source sim.env    # once the file is there
-//! cargo run -p anykube-alicloud --example ess
+//! cargo run -p anykube --features alicloud --example ess
 //! ```
 //!
 //! For a real account, give your own ids: `--example ess -- REGION VSWITCH SECURITY_GROUP IMAGE`.
 
-use anykube_alicloud::Alicloud;
-use anykube_alicloud::ess::{ConfigurationSpec, Ess, GroupSpec, Machine, TerraformResource};
-use anykube_core::{ExposeSecret, Result};
+use anykube::alicloud::Alicloud;
+use anykube::alicloud::ess::{ConfigurationSpec, DeleteGroup, Ess, GroupSpec, Machine, TerraformResource};
+use anykube::{ExposeSecret, Result};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> std::process::ExitCode {
@@ -31,13 +31,13 @@ async fn run() -> Result<()> {
         .map(|default| arguments.next().unwrap_or(default.into()));
 
     let ess = Alicloud::from_env()?.ess(region);
-    let group = ess.create_group(&GroupSpec::new("anykube-example", 0..=3).vswitch(vswitch)).await?;
+    let group = ess.create_group(&GroupSpec::new("anykube-example", 0..=3).vswitch_id(vswitch)).await?.id;
     let machine =
-        Machine::new(image, "ecs.g7.xlarge").system_disk("cloud_essd", 40).security_group(security_group);
+        Machine::new(image, "ecs.g7.xlarge").system_disk("cloud_essd", 40).security_group_id(security_group);
     let rolled_out =
         roll_out(&ess, ConfigurationSpec::new("example", &group, "web", machine).enable_group(true)).await;
 
-    ess.delete_group(&group, false).await?;
+    ess.delete_group(&group, &DeleteGroup::default()).await?;
     println!("deleted group {group}");
     rolled_out
 }
@@ -48,7 +48,7 @@ async fn roll_out(ess: &Ess, mut spec: ConfigurationSpec) -> Result<()> {
         spec.machine = spec.machine.user_data(script).tag("release", release.to_string());
         let plan = ess.plan(&spec).await?;
         println!("{plan}\n");
-        ess.apply(&plan).await?;
+        ess.apply(plan).await?;
     }
     println!("{}\n", ess.plan(&spec).await?);
 

@@ -10,9 +10,12 @@ use std::path::PathBuf;
 
 use anykube_core::OptionSet;
 
-pub use self::cluster::{ClusterKind, ClusterOptions, ControlPlaneLogs, MaintenanceWindow, NetworkPlugin};
+pub use self::cluster::{
+    ClusterKind, ClusterOptions, ControlPlaneLogs, MaintenanceWindow, NetworkPlugin, Weekday,
+};
 pub use self::pool::{
-    ChargeType, DataDisk, Management, PoolOptions, PriceLimit, Spot, Subscription, SystemDisk,
+    ChargeType, DataDisk, Management, MultiAzPolicy, PeriodUnit, PoolOptions, PriceLimit, Spot, SpotStrategy,
+    Subscription, SystemDisk,
 };
 use crate::NAME;
 

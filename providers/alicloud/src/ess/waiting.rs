@@ -1,0 +1,60 @@
+//! Repeating a write until it is taken, and waiting until it shows.
+
+use anykube_core::{Error, ErrorKind, Result, Retry};
+use anykube_http::pauses;
+use tokio::time::{Instant, sleep};
+
+use super::{Ess, Group, about};
+
+const UNCLEAR_ATTEMPTS: u32 = 6;
+
+impl Ess {
+    /// Makes a write that is safe to repeat, because it carries a token or first looks whether it is needed.
+    pub(super) async fn insist<T, F: Future<Output = Result<T>>>(&self, write: impl Fn() -> F) -> Result<T> {
+        let (mut pauses, began) = (pauses(&self.client.timing()), Instant::now());
+        let mut attempt = 1;
+        loop {
+            match write().await {
+                Err(error) if error.retry() == Retry::MayHaveTakenEffect && attempt < UNCLEAR_ATTEMPTS => {
+                    attempt += 1
+                }
+                Err(error) if error.kind() == ErrorKind::Busy && !self.is_late(began) => {}
+                result => return result,
+            }
+            sleep(pauses.next().unwrap_or_default()).await;
+        }
+    }
+
+    /// Polls until `outcome` makes something of a group, or of its absence.
+    pub(super) async fn await_group<T>(
+        &self,
+        id: &str,
+        what: &str,
+        outcome: impl Fn(Option<Group>) -> Option<T>,
+    ) -> Result<T> {
+        let began = Instant::now();
+        let mut last = None;
+        loop {
+            match self.group(id).await {
+                Ok(group) => {
+                    last = group.as_ref().map(|group| group.state.clone());
+                    if let Some(outcome) = outcome(group) {
+                        return Ok(outcome);
+                    }
+                }
+                Err(error) if error.retry() == Retry::Safe => {}
+                Err(error) => return Err(error),
+            }
+            if self.is_late(began) {
+                let state = last.as_ref().map_or("not listed".into(), ToString::to_string);
+                let message = format!("the group is not yet {what}; it was last {state}");
+                return Err(about(id, Error::new(ErrorKind::Timeout, message)).with_last_state(last));
+            }
+            sleep(self.client.timing().poll_interval(began.elapsed())).await;
+        }
+    }
+
+    fn is_late(&self, began: Instant) -> bool {
+        self.client.timing().timeout.is_some_and(|limit| began.elapsed() >= limit)
+    }
+}
