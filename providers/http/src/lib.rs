@@ -12,6 +12,7 @@ mod pacer;
 mod paging;
 mod request;
 mod response;
+#[doc(hidden)]
 pub mod tap;
 mod token;
 mod transport;
