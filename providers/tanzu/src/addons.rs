@@ -1,26 +1,20 @@
 //! Add-ons, which here are package installs.
 
-use std::collections::BTreeSet;
-
-use anykube_core::provider::Fingerprint;
-use anykube_core::provider::async_trait;
-use anykube_core::provider::if_present;
+use anykube_core::provider::{Fingerprint, async_trait};
 use anykube_core::{
     Addon, AddonConfig, AddonId, AddonLifecycle, AddonSpec, ClusterRef, Error, ErrorKind, Fault, Operation,
-    OperationKind, Phase, Result,
+    OperationKind, Result,
 };
 use anykube_http::{Method, Request};
-use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::client::{Client, conceal};
-use crate::error::{is_not_served, unless_gone};
+use crate::client::Client;
 use crate::names::{ClusterName, Namespaced};
+use crate::packages::{self, DEFAULT_NAMESPACE, Packaged};
 use crate::poll::Evidence;
-use crate::rules::check_addon;
+use crate::rules::TanzuRules;
+use crate::wire::InstallSpec;
 use crate::{AddonOptions, RoleBindingScope, convert, variables, wire};
-
-const DEFAULT_NAMESPACE: &str = "default";
 
 pub(crate) fn install_name(name: &str, options: &AddonOptions) -> Namespaced {
     Namespaced {
@@ -55,14 +49,12 @@ pub(crate) fn satisfies(version: &str, constraint: &str) -> bool {
 #[async_trait]
 impl AddonLifecycle for Client {
     async fn list(&self, cluster: &ClusterRef) -> Result<Vec<Addon>> {
-        let installs = self
-            .in_all_namespaces("InstallResourceService_List", "installs", &ClusterName::of(cluster)?)
-            .await?;
+        let installs = self.all_packaged(&ClusterName::of(cluster)?).await?;
         Ok(installs.iter().map(convert::addon).collect())
     }
 
     async fn get(&self, cluster: &ClusterRef, addon: &AddonId) -> Result<Option<Addon>> {
-        let install = self.install_view(&ClusterName::of(cluster)?, &Namespaced::parse(addon)?).await?;
+        let install = self.packaged(&ClusterName::of(cluster)?, &Namespaced::parse(addon)?).await?;
         Ok(install.as_ref().map(convert::addon))
     }
 
@@ -70,30 +62,27 @@ impl AddonLifecycle for Client {
         let wanted = Wanted::new(cluster, spec)?;
         let Wanted { cluster, name, options, .. } = &wanted;
         let package = package_name(&spec.name, options);
-        let mut install = wire::Install::new(name.full_name(cluster), wire::InstallSpec::default());
+        let mut install = wire::Install::new(name.full_name(cluster), InstallSpec::default());
         if spec.version.is_none() {
             // An open range would upgrade by itself later, so the newest version is pinned.
             let newest = self.package_versions(cluster, &package, &name.namespace).await?.pop();
             install.spec.package_ref.version_selection.constraints = newest.ok_or_else(|| {
-                Error::from_faults(ErrorKind::Invalid, vec![unknown_package("options.package", &package)])
+                unknown_package("addon.options.package", &package).into_error(ErrorKind::Invalid)
             })?;
         }
         install.spec.package_ref.package_metadata_name = package;
         install.spec.role_binding_scope = RoleBindingScope::Cluster.word().into();
         wanted.write(&mut install.spec);
 
-        let post = self
-            .at_inventory("InstallResourceService_Create", Method::Post, cluster)
-            .path("/namespaces/{}/tanzupackage/installs", &[&name.namespace]);
-        self.create_packaged(cluster, name, with_install(post, &install)).await?;
-        Ok(wanted.operation(OperationKind::Create).with_payload(&wanted.evidence()))
+        self.create_packaged::<InstallSpec>(cluster, name, |post| with_install(post, &install)).await?;
+        Ok(wanted.handle(OperationKind::Create, false))
     }
 
     async fn update(&self, cluster: &ClusterRef, spec: &AddonSpec) -> Result<Operation> {
         let wanted = Wanted::new(cluster, spec)?;
         let Wanted { cluster, name, options, .. } = &wanted;
         let change = |install: &mut wire::Install| {
-            refuse_if_platforms(&install.status)?;
+            packages::refuse_if_platforms(&install.status)?;
             if options
                 .package
                 .as_ref()
@@ -106,35 +95,21 @@ impl AddonLifecycle for Client {
             wanted.write(&mut install.spec);
             Ok(())
         };
-        let get = self.at_install("InstallResourceService_Get", Method::Get, cluster, name);
-        let put = |_: &wire::Install, install| {
-            with_install(
-                self.at_install("InstallResourceService_Update", Method::Put, cluster, name),
-                &install,
-            )
+        let at = |operation, method| self.at_packaged::<InstallSpec>(operation, method, cluster, name);
+        let put = |before: &wire::Install, after| {
+            // A refusal may quote the values that were to be replaced.
+            with_install(at("InstallResourceService_Update", Method::Put), &after)
+                .conceal_json(&before.spec.inline_values)
         };
-        let written = match self.rewrite(get, put, change).await {
-            Ok(written) => written,
-            Err(error) => return Err(self.judge_refusal(cluster, error.with_resource(name)).await),
-        };
-        let evidence = Evidence { disturbs: written.after.is_some(), ..wanted.evidence() };
-        Ok(wanted.operation(OperationKind::Update).with_payload(&evidence))
+        match self.rewrite(at(InstallSpec::GET, Method::Get), put, change).await {
+            Ok(written) => Ok(wanted.handle(OperationKind::Update, written.after.is_some())),
+            Err(error) => Err(self.judge_refusal(cluster, error.with_resource(name)).await),
+        }
     }
 
     async fn uninstall(&self, cluster: &ClusterRef, spec: &AddonSpec) -> Result<Operation> {
-        let (cluster, name) = (ClusterName::of(cluster)?, install_name(&spec.name, &spec.options.get()?));
-        let operation = cluster.operation(OperationKind::Delete).addon(name.to_string());
-        let Some(install) = self.install_view(&cluster, &name).await? else {
-            return Ok(operation.finished());
-        };
-        refuse_if_platforms(&install.status).map_err(|error| error.with_resource(&name))?;
-        if convert::package_state(&install.status).phase != Phase::Deleting {
-            let delete = self.at_install("InstallResourceService_Delete", Method::Delete, &cluster, &name);
-            if let Err(error) = if_present(self.send(delete).await) {
-                return Err(self.judge_refusal(&cluster, error.with_resource(&name)).await);
-            }
-        }
-        Ok(operation.with_payload(&Evidence { uid: install.meta.uid, ..Evidence::default() }))
+        let name = install_name(&spec.name, &spec.options.get()?);
+        self.delete_packaged::<InstallSpec>(&ClusterName::of(cluster)?, &name).await
     }
 }
 
@@ -150,13 +125,13 @@ struct Wanted {
 impl Wanted {
     fn new(cluster: &ClusterRef, spec: &AddonSpec) -> Result<Self> {
         let cluster = ClusterName::of(cluster)?;
-        check_addon(&cluster, spec)?;
+        spec.check(&TanzuRules)?;
         let options = spec.options.get()?;
         let (name, version) = (install_name(&spec.name, &options), spec.version.clone());
         Ok(Self { cluster, name, options, version, values: spec.wanted_config()? })
     }
 
-    fn write(&self, spec: &mut wire::InstallSpec) {
+    fn write(&self, spec: &mut InstallSpec) {
         if let Some(version) = &self.version {
             spec.package_ref.version_selection.constraints = version.clone();
         }
@@ -168,115 +143,16 @@ impl Wanted {
         }
     }
 
-    fn operation(&self, kind: OperationKind) -> Operation {
-        self.cluster.operation(kind).addon(self.name.to_string())
-    }
-
-    fn evidence(&self) -> Evidence {
+    fn handle(&self, kind: OperationKind, disturbs: bool) -> Operation {
         let values = self.values.as_ref().map(|values| Fingerprint::of(values.expose()));
-        Evidence { constraint: self.version.clone(), values, ..Evidence::default() }
+        let evidence = Evidence { constraint: self.version.clone(), values, disturbs, ..Evidence::default() };
+        packages::handle::<InstallSpec>(kind, &self.cluster, &self.name, evidence)
     }
 }
 
 /// Any of an install's values may be a secret, so none may come back in an error.
 fn with_install(request: Request, install: &wire::Install) -> Request {
-    conceal(request.json(&json!({"install": install})), &install.spec.inline_values)
-}
-
-pub(crate) fn refuse_if_platforms(status: &wire::Status) -> Result<()> {
-    if convert::is_platform_owned(status) {
-        return Err(Error::new(
-            ErrorKind::Refused,
-            "Tanzu Mission Control owns or uses this, so it is left alone",
-        ));
-    }
-    Ok(())
-}
-
-impl Client {
-    fn at_install(
-        &self,
-        operation: &'static str,
-        method: Method,
-        cluster: &ClusterName,
-        name: &Namespaced,
-    ) -> Request {
-        self.at_inventory(operation, method, cluster)
-            .path("/namespaces/{}/tanzupackage/installs/{}", &[&name.namespace, &name.name])
-    }
-
-    pub(crate) async fn install_view(
-        &self,
-        cluster: &ClusterName,
-        name: &Namespaced,
-    ) -> Result<Option<wire::Install>> {
-        let request = self.at_install("InstallResourceService_Get", Method::Get, cluster, name);
-        let is_listed = self.lists_packaged("InstallResourceService_List", "installs", cluster, name);
-        self.read(request, Box::pin(is_listed)).await.map_err(|error| error.with_resource(name))
-    }
-
-    /// Whether its namespace lists an install or repository.
-    pub(crate) async fn lists_packaged(
-        &self,
-        operation: &'static str,
-        kind: &str,
-        cluster: &ClusterName,
-        name: &Namespaced,
-    ) -> Result<bool> {
-        let listing = self
-            .search_inventory(operation, cluster)
-            .path("/namespaces/{}/tanzupackage/{}", &[&name.namespace, kind]);
-        let listed = self.lists(listing, &cluster.place, &name.name).await;
-        Ok(unless_gone(listed, Box::pin(self.is_in_inventory(cluster))).await?.unwrap_or(false))
-    }
-
-    /// Creates an install or repository. "Not found" may be about the inventory view, which comes late.
-    pub(crate) async fn create_packaged(
-        &self,
-        cluster: &ClusterName,
-        name: &Namespaced,
-        post: Request,
-    ) -> Result<()> {
-        match self.send(post).await {
-            Ok(_) => Ok(()),
-            Err(error) if error.is_not_found() && self.inventory(cluster).await?.is_none() => {
-                Err(self.packages_not_ready(cluster).await?)
-            }
-            Err(error) => Err(self.judge_refusal(cluster, error.with_resource(name)).await),
-        }
-    }
-
-    /// A cluster's installs or repositories. Where the server takes no wildcard for the namespace, only the usual
-    /// namespaces can be searched.
-    pub(crate) async fn in_all_namespaces<S>(
-        &self,
-        operation: &'static str,
-        kind: &str,
-        cluster: &ClusterName,
-    ) -> Result<Vec<wire::Object<S>>>
-    where
-        wire::Object<S>: DeserializeOwned,
-    {
-        let list = |namespace: &str| {
-            let request = self.search_inventory(operation, cluster);
-            self.read_all(request.path("/namespaces/{}/tanzupackage/{}", &[namespace, kind]))
-        };
-        let mut all = match list("*").await {
-            Err(error) if is_not_served(&error) => Vec::new(),
-            other => other.map_err(|error| error.with_resource(cluster))?,
-        };
-        if all.is_empty() {
-            if self.inventory(cluster).await?.is_none() {
-                return self.required_view(cluster).await.map(|_| all);
-            }
-            let global = self.global_namespace(cluster).await?;
-            for namespace in BTreeSet::from([DEFAULT_NAMESPACE, "tanzu-system", &global]) {
-                all.extend(if_present(list(namespace).await)?.into_iter().flatten());
-            }
-        }
-        all.retain(|item| cluster.place.holds(&item.full_name));
-        Ok(all)
-    }
+    request.json(&json!({"install": install})).conceal_json(&install.spec.inline_values)
 }
 
 #[cfg(test)]

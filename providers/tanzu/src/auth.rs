@@ -41,6 +41,17 @@ impl Credentials {
         Self { username: None, secret: token.into() }
     }
 
+    /// Some directories take an empty password for an anonymous login, so none is ever sent.
+    pub(crate) fn check(&self) -> Result<()> {
+        let what = match (&self.username, self.secret.expose_secret().trim()) {
+            (Some(username), _) if username.trim().is_empty() => "user name",
+            (Some(_), "") => "password",
+            (None, "") => "API token",
+            _ => return Ok(()),
+        };
+        Err(Error::new(ErrorKind::Auth, format!("the {what} is empty")))
+    }
+
     pub(crate) fn digest(&self) -> String {
         URL_SAFE_NO_PAD.encode(Sha256::digest(format!("{:?}", (&self.username, self.secret.expose_secret()))))
     }
@@ -107,6 +118,7 @@ impl Login {
 
     pub(crate) async fn authorize(&self, transport: &Transport, request: Request) -> Result<Request> {
         let credentials = self.keys.current().await?;
+        credentials.check()?;
         let flow = Flow { transport, endpoint: self.endpoint_for(&credentials)?, credentials: &credentials };
         let tokens = self.cache_for(&credentials).get(|previous| flow.renew(previous)).await?;
         let request = request.header("authorization", tokens.bearer()).conceal(tokens.access_token.clone());

@@ -9,7 +9,9 @@ use crate::client::Client;
 use crate::{Credentials, NAME, Tanzu};
 
 /// Builds a [`Tanzu`] from explicit settings. Start with [`Tanzu::builder`].
-#[derive(Debug)]
+///
+/// A setting that is given twice keeps its last value. Providers built from clones log in separately.
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct TanzuBuilder {
     credentials: Keys<Credentials>,
@@ -82,9 +84,10 @@ impl TanzuBuilder {
     /// Builds the provider. This sends no request.
     ///
     /// # Errors
-    /// `Invalid` if an endpoint is missing or unsafe, or a certificate is unusable.
+    /// `Auth` for an empty user name, password or token. `Invalid` if an endpoint is missing or unsafe, or a certificate is unusable.
     pub fn build(self) -> Result<Tanzu> {
         let Self { credentials, endpoint, login_endpoint, project, network, timing, origin } = self;
+        credentials.fixed().map_or(Ok(()), Credentials::check)?;
         let endpoint = endpoint.ok_or_else(|| {
             Error::invalid(format!("{} is not set", origin.endpoint))
                 .with_hint("set it to the host name of Tanzu Mission Control")
@@ -98,6 +101,6 @@ impl TanzuBuilder {
         let login =
             Login::new(credentials, login_endpoint.as_deref(), origin.login_endpoint, &endpoint, &network)?;
         let transport = Transport::new(&account, network, timing)?;
-        Ok(Tanzu(Arc::new(Client::new(account, endpoint, transport, login, project))))
+        Ok(Tanzu { client: Arc::new(Client::new(account, endpoint, transport, login, project)) })
     }
 }

@@ -38,7 +38,30 @@ impl Catalogs {
 }
 
 impl Client {
-    pub(crate) async fn places(&self) -> Result<Arc<Vec<Place>>> {
+    /// The place that a scope names, if it names one.
+    fn place_in(&self, scope: &Scope) -> Result<Option<Place>> {
+        if scope.project.is_some() && scope.project != self.project {
+            return Err(Error::invalid("this cloud takes its project with the credentials")
+                .with_hint("set PROJECT_ID"));
+        }
+        scope.location.as_deref().map(Place::parse).transpose()
+    }
+
+    pub(crate) fn required_place(&self, scope: &Scope) -> Result<Place> {
+        self.place_in(scope)?.ok_or_else(|| {
+            Error::invalid("this list depends on the location")
+                .with_hint("give one as management-cluster/provisioner")
+        })
+    }
+
+    pub(crate) async fn places_in(&self, scope: &Scope) -> Result<Vec<Place>> {
+        match self.place_in(scope)? {
+            Some(place) => Ok(vec![place]),
+            None => Ok(self.places().await?.to_vec()),
+        }
+    }
+
+    async fn places(&self) -> Result<Arc<Vec<Place>>> {
         let read = async {
             let request = self.request("ManagementClusterResourceService_List", Method::Get);
             let all = self.read_all::<wire::Unread>(request.path("/managementclusters", &[])).await?;
@@ -111,13 +134,6 @@ impl Client {
         Ok(self.catalogs.global_namespaces.get(cluster.clone(), read).await?.to_string())
     }
 
-    /// Why a cluster has nothing below its inventory view.
-    pub(crate) async fn packages_not_ready(&self, cluster: &ClusterName) -> Result<Error> {
-        self.required_view(cluster).await?;
-        Ok(Error::new(ErrorKind::Busy, "the cluster's package service is not ready yet")
-            .with_resource(cluster))
-    }
-
     async fn packages(
         &self,
         cluster: &ClusterName,
@@ -169,7 +185,7 @@ impl Catalog for Client {
     }
 
     async fn versions(&self, scope: &Scope) -> Result<Vec<Version>> {
-        let offer = self.offer(&Place::of_scope(scope)?).await?;
+        let offer = self.offer(&self.required_place(scope)?).await?;
         let mut versions: Vec<_> =
             offer.virtual_machine_images.iter().filter_map(|image| convert::version(&image.name)).collect();
         versions.sort();
@@ -184,7 +200,7 @@ impl Catalog for Client {
     }
 
     async fn machine_types(&self, scope: &Scope) -> Result<Vec<MachineType>> {
-        let offer = self.offer(&Place::of_scope(scope)?).await?;
+        let offer = self.offer(&self.required_place(scope)?).await?;
         listed(
             offer.virtual_machine_classes.iter().map(|class| MachineType::new(&class.name)).collect(),
             "VM classes",

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anykube_core::provider::json;
-use anykube_core::{Error, Fault, JsonMap, Result};
+use anykube_core::{ErrorKind, Fault, JsonMap, Result, Scope};
 use anykube_http::Method;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -57,7 +57,7 @@ impl ClusterClass {
         }
     }
 
-    /// The variable with this name.
+    /// The variable with exactly this name, or `None` if the class has none.
     pub fn variable(&self, name: &str) -> Option<&ClassVariable> {
         self.variables.iter().find(|variable| variable.name == name)
     }
@@ -147,25 +147,28 @@ impl Client {
     }
 
     pub(crate) async fn required_class(&self, place: &Place, name: Option<&str>) -> Result<ClusterClass> {
-        let class = self.class(place, name).await?;
-        class.map_err(|fault| Error::from_faults(anykube_core::ErrorKind::Invalid, vec![fault]))
+        self.class(place, name).await?.map_err(|fault| fault.into_error(ErrorKind::Invalid))
     }
 }
 
 impl Tanzu {
-    /// The cluster classes at a location, which is `management-cluster/provisioner`.
+    /// The cluster classes at the scope's location, which is `management-cluster/provisioner`.
+    ///
+    /// This only reads, so it can be repeated or dropped. The answer is kept for five minutes, or until
+    /// [`refresh`](anykube_core::Provider::refresh).
     ///
     /// # Errors
-    /// `Invalid` for an unknown location, or that of the read.
-    pub async fn cluster_classes(&self, location: &str) -> Result<Vec<ClusterClass>> {
-        Ok(self.0.classes(&Place::parse(location)?).await?.to_vec())
+    /// `Invalid` if the scope has no location or an unknown one, or names another project than the provider's.
+    /// Otherwise that of the read.
+    pub async fn cluster_classes(&self, scope: &Scope) -> Result<Vec<ClusterClass>> {
+        Ok(self.client.classes(&self.client.required_place(scope)?).await?.to_vec())
     }
 
-    /// The cluster class with exactly this name at a location, if there is one.
+    /// The one of the [`cluster_classes`](Self::cluster_classes) with exactly this name, or `None` if there is none.
     ///
     /// # Errors
     /// As for [`cluster_classes`](Self::cluster_classes).
-    pub async fn cluster_class(&self, location: &str, name: &str) -> Result<Option<ClusterClass>> {
-        Ok(self.0.class(&Place::parse(location)?, Some(name)).await?.ok())
+    pub async fn cluster_class(&self, scope: &Scope, name: &str) -> Result<Option<ClusterClass>> {
+        Ok(self.client.class(&self.client.required_place(scope)?, Some(name)).await?.ok())
     }
 }

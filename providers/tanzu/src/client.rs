@@ -6,7 +6,6 @@ use anykube_http::{Endpoint, Method, Page, PageRequest, Protocol, Request, Respo
 use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use crate::auth::Login;
 use crate::catalog::Catalogs;
@@ -19,8 +18,6 @@ const PAGE_SIZE: usize = 500;
 /// A class view holds all its variables, and gRPC limits the size of a reply.
 pub(crate) const CLUSTER_PAGE_SIZE: usize = 200;
 const CONFLICTS_TRIED: u32 = 5;
-/// Shorter values are too common as words to be blanked in an error.
-const SHORTEST_SECRET: usize = 4;
 
 pub(crate) struct Client {
     pub(crate) account: Account,
@@ -209,14 +206,4 @@ pub(crate) fn search_in(request: Request, place: &Place) -> Request {
     request
         .query("searchScope.managementClusterName", &place.management_cluster)
         .query("searchScope.provisionerName", &place.provisioner)
-}
-
-/// Keeps every text in `value` out of the request's errors.
-pub(crate) fn conceal(request: Request, value: &Value) -> Request {
-    match value {
-        Value::String(text) if text.len() >= SHORTEST_SECRET => request.conceal(text.as_str()),
-        Value::Array(items) => items.iter().fold(request, conceal),
-        Value::Object(fields) => fields.values().fold(request, conceal),
-        _ => request,
-    }
 }

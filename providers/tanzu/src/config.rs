@@ -7,7 +7,7 @@ use anykube_core::{Connection, Environment, Error, ErrorKind, Result};
 use anykube_http::Network;
 
 use crate::builder::Origin;
-use crate::{Credentials, NAME, Tanzu};
+use crate::{Credentials, Tanzu};
 
 const ENDPOINT: &str = "TMC_ENDPOINT";
 const ISSUER: &str = "OIDC_ISSUER";
@@ -16,11 +16,7 @@ const PASSWORD: &str = "TMC_SM_PASSWORD";
 const API_TOKEN: &str = "VMW_CLOUD_API_TOKEN";
 const TOKEN_ENDPOINT: &str = "VMW_CLOUD_ENDPOINT";
 
-pub(crate) fn connect(connection: &Connection) -> Result<Tanzu> {
-    build(connection).map_err(|error| error.with_provider(NAME))
-}
-
-fn build(Connection { env, profile, timing, .. }: &Connection) -> Result<Tanzu> {
+pub(crate) fn connect(Connection { env, profile, timing, .. }: &Connection) -> Result<Tanzu> {
     if let Some(profile) = profile {
         return Err(Error::invalid(format!(
             "there is no profile `{profile}`, as this cloud has no profiles"

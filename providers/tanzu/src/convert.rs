@@ -7,8 +7,8 @@ use serde_json::Value;
 use crate::names::{Namespaced, Place};
 use crate::variables::{self, Effective};
 use crate::{
-    AddonOptions, ClusterNetwork, ClusterOptions, ControlPlane, OsImage, PoolOptions, RoleBindingScope,
-    unreturned, wire,
+    AddonOptions, ClusterNetwork, ClusterOptions, ControlPlane, OsImage, PackageRepository, PoolOptions,
+    RoleBindingScope, unreturned, wire,
 };
 
 /// The annotation that holds `waitForKubeconfig: false`, so that a rerun with no handle waits as the create did.
@@ -235,6 +235,17 @@ pub(crate) fn addon(install: &wire::Install) -> Addon {
     .into();
     addon.details = details([("resolvedVersion", set(status.resolved_version.clone()).map(Into::into))]);
     addon
+}
+
+pub(crate) fn repository(view: wire::Repository) -> PackageRepository {
+    PackageRepository {
+        state: package_state(&view.status),
+        disabled: view.status.disabled,
+        platform_owned: is_platform_owned(&view.status),
+        name: view.full_name.name,
+        namespace: view.full_name.namespace_name,
+        image: view.spec.imgpkg_bundle.image,
+    }
 }
 
 #[cfg(test)]

@@ -21,7 +21,7 @@
 //! # }
 //! ```
 //!
-//! Cluster classes and package repositories are methods of [`Tanzu`].
+//! Cluster classes, package repositories and the removal of variables are methods of [`Tanzu`].
 
 mod addons;
 mod auth;
@@ -37,6 +37,7 @@ mod draft;
 mod error;
 mod names;
 mod options;
+mod packages;
 mod poll;
 mod pools;
 mod repositories;
@@ -66,13 +67,18 @@ use client::Client;
 pub use options::{
     AddonOptions, ClusterNetwork, ClusterOptions, ControlPlane, OsImage, PoolOptions, RoleBindingScope,
 };
-pub use repositories::PackageRepository;
+pub use repositories::{PackageRepository, PackageRepositorySpec};
 
 const NAME: &str = "tanzu";
 
 /// One organisation in Tanzu Mission Control. Clones share their login and caches.
+///
+/// Its own methods keep the rules of [`Provider`]: one that changes something sends one write and returns an
+/// [`Operation`] at once, and checks neither ownership marks nor protection.
 #[derive(Clone)]
-pub struct Tanzu(Arc<Client>);
+pub struct Tanzu {
+    client: Arc<Client>,
+}
 
 impl Tanzu {
     /// Starts a provider with these credentials. It reads no variable and no file.
@@ -80,15 +86,16 @@ impl Tanzu {
         TanzuBuilder::new(Keys::new(credentials))
     }
 
-    /// Starts a provider whose credentials rotate. It logs in again whenever they change.
+    /// Starts a provider whose credentials rotate. It asks `source` before each request, and logs in again whenever
+    /// they change. Empty ones fail that request as `Auth`.
     pub fn builder_with_source(source: impl CredentialSource<Credentials>) -> TanzuBuilder {
         TanzuBuilder::new(Keys::rotating(source))
     }
 
-    /// A provider from the variables of the vendor's Terraform provider, such as `TMC_ENDPOINT`.
+    /// A provider from the variables of the vendor's Terraform provider, such as `TMC_ENDPOINT`. This sends no request.
     ///
     /// # Errors
-    /// `Auth` if there are no credentials; `Invalid` if the variables contradict each other.
+    /// `Auth` if there are no credentials; `Invalid` if a variable is missing or unusable, or contradicts another.
     pub fn from_env() -> Result<Self> {
         Self::connect(&Connection::from_env()?)
     }
@@ -96,7 +103,7 @@ impl Tanzu {
 
 impl fmt::Debug for Tanzu {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Tanzu").field("account", &self.0.account).finish_non_exhaustive()
+        f.debug_struct("Tanzu").field("account", &self.client.account).finish_non_exhaustive()
     }
 }
 
@@ -107,47 +114,47 @@ impl Provider for Tanzu {
     }
 
     fn account(&self) -> &Account {
-        &self.0.account
+        &self.client.account
     }
 
     fn timing(&self) -> Timing {
-        self.0.timing()
+        self.client.timing()
     }
 
     fn clusters(&self) -> &dyn ClusterLifecycle {
-        &*self.0
+        &*self.client
     }
 
     fn node_pools(&self) -> &dyn NodePoolLifecycle {
-        &*self.0
+        &*self.client
     }
 
     fn addons(&self) -> Option<&dyn AddonLifecycle> {
-        Some(&*self.0)
+        Some(&*self.client)
     }
 
     fn catalog(&self) -> &dyn Catalog {
-        &*self.0
+        &*self.client
     }
 
     async fn poll(&self, operation: &mut Operation) -> Result<Progress> {
-        self.0.poll(operation, None).await
+        self.client.poll(operation, None).await
     }
 
     async fn poll_all(&self, operations: &mut [Operation]) -> Vec<Result<Progress>> {
-        self.0.poll_all(operations).await
+        self.client.poll_all(operations).await
     }
 
     async fn review(&self, want: &ClusterSpec, seen: Option<&Cluster>) -> Result<Vec<Fault>> {
-        self.0.review(want, seen).await
+        self.client.review(want, seen).await
     }
 
     async fn refine_export(&self, cluster: &Cluster, spec: &mut ClusterSpec) -> Result<()> {
-        self.0.refine_export(cluster, spec).await
+        self.client.refine_export(cluster, spec).await
     }
 
     fn refresh(&self) {
-        self.0.catalogs.clear();
+        self.client.catalogs.clear();
     }
 }
 
@@ -157,6 +164,6 @@ impl Cloud for Tanzu {
     const RULES: &'static dyn Rules = &rules::TanzuRules;
 
     fn connect(connection: &Connection) -> Result<Self> {
-        config::connect(connection)
+        config::connect(connection).map_err(|error| error.with_provider(NAME))
     }
 }

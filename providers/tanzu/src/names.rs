@@ -36,13 +36,6 @@ impl Place {
         Ok(Self { management_cluster, provisioner })
     }
 
-    pub(crate) fn of_scope(scope: &Scope) -> Result<Self> {
-        Self::parse(scope.location.as_deref().ok_or_else(|| {
-            Error::invalid("this list depends on the location")
-                .with_hint("give one as management-cluster/provisioner")
-        })?)
-    }
-
     pub(crate) fn cluster(&self, name: &str) -> ClusterName {
         ClusterName { place: self.clone(), name: name.into() }
     }

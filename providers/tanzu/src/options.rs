@@ -119,7 +119,7 @@ impl ClusterOptions {
         Self { cluster_class: Some(class.into()), ..Self::default() }
     }
 
-    /// Sets one variable.
+    /// Sets one variable. A name that is given twice keeps its last value.
     #[must_use]
     pub fn variable(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
         self.variables.get_or_insert_default().insert(name.into(), value.into());
@@ -128,9 +128,9 @@ impl ClusterOptions {
 }
 
 impl PoolOptions {
-    /// Overrides one of the cluster's variables.
+    /// Overrides one of the cluster's variables. A name that is given twice keeps its last value.
     #[must_use]
-    pub fn variable(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
+    pub fn override_variable(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
         self.overrides.get_or_insert_default().insert(name.into(), value.into());
         self
     }

@@ -51,11 +51,9 @@ impl NodePoolLifecycle for Client {
         Error::check(unknown_worker_class(&class, &spec.options.get()?, "").into_iter().collect())?;
         let pool = draft::new_pool(&name, request, &variables::inherited(&topology.variables), &class)?;
 
-        let post = self
-            .at_cluster("NodepoolResourceService_Create", Method::Post, &name)
-            .path("/nodepools", &[])
-            .json(&json!({"nodepool": pool}));
-        if let Err(error) = self.send(post).await {
+        let post =
+            self.at_cluster("NodepoolResourceService_Create", Method::Post, &name).path("/nodepools", &[]);
+        if let Err(error) = self.send(with_pool(post, &pool)).await {
             return Err(self
                 .judge_refusal(&name, error.with_resource(format!("{name}/{}", spec.name)))
                 .await);
@@ -107,7 +105,7 @@ impl NodePoolLifecycle for Client {
                 .iter()
                 .any(|other| other.name() != pool.as_str() && stays(other))
             {
-                return Err(Error::invalid("this is the cluster's last pool")
+                return Err(Error::new(ErrorKind::Refused, "this is the cluster's last pool")
                     .with_resource(resource)
                     .with_hint("add another first, or destroy the cluster"));
             }
@@ -194,8 +192,7 @@ impl Client {
             unreturned::record(Some(before), &mut view);
             // Cluster API refuses a count beside the autoscaler's bounds, even one that it reported itself.
             view.spec.replicas = view.spec.replicas.filter(|_| view.spec.autoscaler().is_none());
-            self.at_pool("NodepoolResourceService_Update", Method::Put, cluster, pool)
-                .json(&json!({"nodepool": view}))
+            with_pool(self.at_pool("NodepoolResourceService_Update", Method::Put, cluster, pool), &view)
         };
         match self.rewrite(get, put, change).await {
             Ok(written) => Ok(written),
@@ -207,6 +204,10 @@ impl Client {
             }
         }
     }
+}
+
+fn with_pool(request: Request, pool: &wire::Pool) -> Request {
+    variables::conceal(request.json(&json!({"nodepool": pool})), &pool.spec.overrides)
 }
 
 fn handle(
@@ -225,8 +226,12 @@ fn handle(
 impl Tanzu {
     /// Removes one override from a pool, which then inherits the cluster's value. This may roll its nodes.
     ///
+    /// An override that is not set is success, so a repeat is harmless. A future that is dropped may have sent its
+    /// write: call again for a handle.
+    ///
     /// # Errors
-    /// `NotFound` for an absent pool, or the cloud's refusal. An override that is not set is success.
+    /// `NotFound` for an absent cluster or pool. `Busy` if the cloud refuses while the cluster is at work, and
+    /// `Invalid` if it refuses for good.
     pub async fn remove_override(
         &self,
         cluster: &ClusterRef,
@@ -244,6 +249,6 @@ impl Tanzu {
             removed: Some(Removed { name: variable.into(), default: None }),
             ..Evidence::default()
         };
-        Ok(handle(&name, pool, &self.0.rewrite_pool(&name, pool, change).await?, evidence))
+        Ok(handle(&name, pool, &self.client.rewrite_pool(&name, pool, change).await?, evidence))
     }
 }

@@ -2,15 +2,31 @@
 
 use anykube_core::provider::if_present;
 use anykube_core::{ClusterRef, Error, Operation, OperationKind, Result, State};
-use anykube_http::{Method, Request};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::addons::refuse_if_platforms;
-use crate::client::Client;
 use crate::names::{ClusterName, Namespaced, is_name};
 use crate::poll::Evidence;
-use crate::{Tanzu, convert, wire};
+use crate::wire::RepositorySpec;
+use crate::{Tanzu, convert, packages, wire};
+
+/// Asks for a new [`PackageRepository`] in a cluster's global namespace.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct PackageRepositorySpec {
+    /// Its name: 1 to 63 lower-case letters, digits, hyphens and dots.
+    pub name: String,
+    /// The image of its imgpkg bundle.
+    pub image: String,
+}
+
+impl PackageRepositorySpec {
+    /// A repository of the packages in the imgpkg bundle at `image`.
+    pub fn new(name: impl Into<String>, image: impl Into<String>) -> Self {
+        Self { name: name.into(), image: image.into() }
+    }
+}
 
 /// A source of packages in a cluster.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -31,103 +47,68 @@ pub struct PackageRepository {
     pub platform_owned: bool,
 }
 
-impl Client {
-    fn at_repository(
-        &self,
-        operation: &'static str,
-        method: Method,
-        cluster: &ClusterName,
-        name: &Namespaced,
-    ) -> Request {
-        self.at_inventory(operation, method, cluster)
-            .path("/namespaces/{}/tanzupackage/repositories/{}", &[&name.namespace, &name.name])
+fn check_name(name: &str) -> Result<()> {
+    if is_name(name) {
+        return Ok(());
     }
-
-    pub(crate) async fn repository_view(
-        &self,
-        cluster: &ClusterName,
-        name: &Namespaced,
-    ) -> Result<Option<wire::Repository>> {
-        let request = self.at_repository("RepositoryResourceService_Get", Method::Get, cluster, name);
-        let is_listed = self.lists_packaged("RepositoryResourceService_List", "repositories", cluster, name);
-        self.read(request, Box::pin(is_listed)).await.map_err(|error| error.with_resource(name))
-    }
-
-    async fn global_repository(&self, cluster: &ClusterRef, name: &str) -> Result<(ClusterName, Namespaced)> {
-        if !is_name(name) {
-            return Err(Error::invalid(format!("`{name}` cannot name a package repository"))
-                .with_hint("use 1 to 63 lower-case letters, digits, hyphens and dots"));
-        }
-        let cluster = ClusterName::of(cluster)?;
-        let namespace = self.global_namespace(&cluster).await?;
-        Ok((cluster, Namespaced { namespace, name: name.into() }))
-    }
-}
-
-fn handle(kind: OperationKind, cluster: &ClusterName, name: &Namespaced) -> Operation {
-    cluster
-        .operation(kind)
-        .addon(name.to_string())
-        .with_payload(&Evidence { repository: true, ..Evidence::default() })
+    Err(Error::invalid(format!("`{name}` cannot name a package repository"))
+        .with_hint("use 1 to 63 lower-case letters, digits, hyphens and dots"))
 }
 
 impl Tanzu {
-    /// A cluster's package repositories.
+    /// A cluster's package repositories, in all namespaces. This only reads, so it can be repeated or dropped.
     ///
     /// # Errors
     /// `NotFound` for an absent cluster, or that of the read.
     pub async fn package_repositories(&self, cluster: &ClusterRef) -> Result<Vec<PackageRepository>> {
-        let repository = |view: wire::Repository| PackageRepository {
-            state: convert::package_state(&view.status),
-            disabled: view.status.disabled,
-            platform_owned: convert::is_platform_owned(&view.status),
-            name: view.full_name.name,
-            namespace: view.full_name.namespace_name,
-            image: view.spec.imgpkg_bundle.image,
-        };
-        let cluster = ClusterName::of(cluster)?;
-        let views =
-            self.0.in_all_namespaces("RepositoryResourceService_List", "repositories", &cluster).await?;
-        Ok(views.into_iter().map(repository).collect())
+        let views = self.client.all_packaged(&ClusterName::of(cluster)?).await?;
+        Ok(views.into_iter().map(convert::repository).collect())
     }
 
-    /// Adds the imgpkg bundle at `image` to a cluster's global namespace. Its packages are there once the
-    /// operation is done.
+    /// Adds a repository to a cluster's global namespace. Its packages are there once the operation is done.
+    ///
+    /// A repeat is `AlreadyExists`, and never changes the first. A future that is dropped may have sent its write:
+    /// look in [`package_repositories`](Self::package_repositories).
     ///
     /// # Errors
-    /// `AlreadyExists` if the name is taken, `NotFound` for an absent cluster, or the cloud's refusal.
+    /// `Invalid` for a bad name or an empty image, `AlreadyExists` if the name is taken, and `NotFound` for an absent
+    /// cluster. `Busy` until the cluster's package service is ready, or if the cloud refuses while the cluster is at
+    /// work.
     pub async fn add_package_repository(
         &self,
         cluster: &ClusterRef,
-        name: &str,
-        image: &str,
+        spec: &PackageRepositorySpec,
     ) -> Result<Operation> {
-        let (cluster, name) = self.0.global_repository(cluster, name).await?;
-        let mut repository = wire::Repository::new(name.full_name(&cluster), wire::RepositorySpec::default());
-        repository.spec.imgpkg_bundle.image = image.into();
-        let post = self
-            .0
-            .at_inventory("RepositoryResourceService_Create", Method::Post, &cluster)
-            .path("/namespaces/{}/tanzupackage/repositories", &[&name.namespace])
-            .json(&json!({"repository": repository}));
-        self.0.create_packaged(&cluster, &name, post).await?;
-        Ok(handle(OperationKind::Create, &cluster, &name))
+        check_name(&spec.name)?;
+        if spec.image.trim().is_empty() {
+            return Err(Error::invalid("a package repository needs the image of an imgpkg bundle"));
+        }
+        let cluster = ClusterName::of(cluster)?;
+        let name =
+            Namespaced { namespace: self.client.global_namespace(&cluster).await?, name: spec.name.clone() };
+        let mut repository = wire::Repository::new(name.full_name(&cluster), RepositorySpec::default());
+        repository.spec.imgpkg_bundle.image = spec.image.clone();
+        let body = json!({"repository": repository});
+        self.client.create_packaged::<RepositorySpec>(&cluster, &name, |post| post.json(&body)).await?;
+        Ok(packages::handle::<RepositorySpec>(OperationKind::Create, &cluster, &name, Evidence::default()))
     }
 
-    /// Removes a repository from a cluster's global namespace. One that is absent is success.
+    /// Removes a repository from a cluster's global namespace.
+    ///
+    /// One that is absent or already being removed is success, and so is an absent cluster, so a repeat is harmless.
+    /// A future that is dropped may have sent its write: call again for a handle.
     ///
     /// # Errors
-    /// `Refused` if the platform owns it, `NotFound` for an absent cluster, or the cloud's refusal.
+    /// `Invalid` for a bad name, and `Refused` if the platform owns it. `Busy` as for
+    /// [`add_package_repository`](Self::add_package_repository).
     pub async fn remove_package_repository(&self, cluster: &ClusterRef, name: &str) -> Result<Operation> {
-        let (cluster, name) = self.0.global_repository(cluster, name).await?;
-        let operation = handle(OperationKind::Delete, &cluster, &name);
-        let Some(view) = self.0.repository_view(&cluster, &name).await? else {
-            return Ok(operation.finished());
+        check_name(name)?;
+        let cluster = ClusterName::of(cluster)?;
+        let Some(namespace) = if_present(self.client.global_namespace(&cluster).await)? else {
+            return Ok(cluster.operation(OperationKind::Delete).addon(name).finished());
         };
-        refuse_if_platforms(&view.status).map_err(|error| error.with_resource(&name))?;
-        let delete =
-            self.0.at_repository("RepositoryResourceService_Delete", Method::Delete, &cluster, &name);
-        if_present(self.0.send(delete).await).map_err(|error| error.with_resource(&name))?;
-        Ok(operation)
+        self.client
+            .delete_packaged::<RepositorySpec>(&cluster, &Namespaced { namespace, name: name.into() })
+            .await
     }
 }

@@ -2,8 +2,8 @@
 
 use anykube_core::provider::{Change, Effect, OptionTypes, Rules, marks, names};
 use anykube_core::{
-    AddonId, AddonSpec, Capabilities, Cluster, ClusterSpec, Edit, Error, Fault, Feature, Impact, NodePool,
-    NodePoolSpec, OptionSet, Options, Pools, Scaling, Tags, Version,
+    AddonId, AddonSpec, Capabilities, Cluster, ClusterSpec, Edit, Fault, Feature, Impact, NodePool,
+    NodePoolSpec, Pools, Scaling, Tags, Version,
 };
 use serde_json::Value;
 
@@ -134,30 +134,10 @@ pub(crate) fn has_moved_on(seen: &Value, wanted: &Value) -> bool {
             .is_some_and(|(seen, wanted)| seen.0 == wanted.0 && seen.1 >= wanted.1)
 }
 
-fn is_label_value(text: &str) -> bool {
-    text.len() <= 63
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-        && text.trim_matches(['-', '_', '.']) == text
-}
-
-fn is_label_key(key: &str) -> bool {
-    let (prefix, name) = key.split_once('/').map_or((None, key), |(prefix, name)| (Some(prefix), name));
-    !name.is_empty()
-        && is_label_value(name)
-        && prefix.is_none_or(|prefix| prefix.len() <= 253 && prefix.split('.').all(names::is_dns_label))
-}
-
+/// Core reports options that cannot be read, so here they count as unset.
 struct Check(Vec<Fault>);
 
 impl Check {
-    fn error(&mut self, path: &str, error: &Error) {
-        self.0.push(error.hint().into_iter().fold(Fault::new(path, error.message()), Fault::hint));
-    }
-
-    fn options<T: OptionSet>(&mut self, path: &str, options: &Options) -> T {
-        options.get().inspect_err(|error| self.error(path, error)).unwrap_or_default()
-    }
-
     fn name(&mut self, path: String, name: &str) {
         if !is_name(name) {
             let hint = "use 1 to 63 lower-case letters, digits, hyphens and dots, with a letter or digit at each end";
@@ -174,29 +154,23 @@ impl Check {
         }
     }
 
-    fn label(&mut self, path: String, key: &str, value: &str) {
-        if !is_label_key(key) || !is_label_value(value) {
-            let hint = "a key, after any DNS prefix and slash, and a value each hold at most 63 letters, digits and \
-                        inner `-`, `_` or `.`";
-            self.0.push(Fault::new(path, format!("Kubernetes does not accept `{key}={value}`")).hint(hint));
-        }
-    }
-
     fn labels(&mut self, path: &str, labels: Option<&Tags>) {
-        labels.into_iter().flatten().for_each(|(key, value)| self.label(format!("{path}.{key}"), key, value));
+        let fault =
+            |(key, value): (&String, &String)| names::label_fault(format!("{path}.{key}"), key, value);
+        self.0.extend(labels.into_iter().flatten().filter_map(fault));
     }
 
     fn cluster(&mut self, want: &ClusterSpec) {
         self.name("name".into(), &want.name);
         if let Err(error) = Place::parse(&want.location) {
-            self.error("location", &error);
+            self.0.push(Fault::from_error("location", &error));
         }
         if let Some(Err(error)) = want.id.as_ref().map(|id| ClusterName::parse(id.as_str())) {
-            self.error("id", &error);
+            self.0.push(Fault::from_error("id", &error));
         }
         self.unreserved("tags", want.tags.as_ref());
 
-        let options: ClusterOptions = self.options("options", &want.options);
+        let options: ClusterOptions = want.options.get().unwrap_or_default();
         let control_plane = options.control_plane.unwrap_or_default();
         self.unreserved("options.annotations", options.annotations.as_ref());
         self.unreserved("options.controlPlane.annotations", control_plane.annotations.as_ref());
@@ -214,12 +188,8 @@ impl Check {
         self.name(format!("{at}.name"), &pool.name);
         self.unreserved(&format!("{at}.tags"), pool.tags.as_ref());
         self.labels(&format!("{at}.tags"), pool.tags.as_ref());
-        self.labels(&format!("{at}.labels"), pool.labels.as_ref());
-        for (index, taint) in pool.taints.iter().flatten().enumerate() {
-            self.label(format!("{at}.taints[{index}].key"), &taint.key, &taint.value);
-        }
 
-        let options: PoolOptions = self.options(&format!("{at}.options"), &pool.options);
+        let options: PoolOptions = pool.options.get().unwrap_or_default();
         self.unreserved(&format!("{at}.options.annotations"), options.annotations.as_ref());
         let overrides = options.overrides.unwrap_or_default();
         for field in PORTABLE {
@@ -234,26 +204,16 @@ impl Check {
 
     fn addon(&mut self, at: &str, addon: &AddonSpec) {
         self.name(format!("{at}.name"), &addon.name);
-        let options: AddonOptions = self.options(&format!("{at}.options"), &addon.options);
+        let options: AddonOptions = addon.options.get().unwrap_or_default();
         options
             .namespace
             .iter()
             .for_each(|namespace| self.name(format!("{at}.options.namespace"), namespace));
-        if options.package.is_some_and(|package| !package.split('.').all(names::is_dns_label)) {
+        if options.package.is_some_and(|package| !names::is_domain(&package)) {
             let fault = Fault::new(format!("{at}.options.package"), "this is not a package's name");
             self.0.push(fault.hint("write it like cert-manager.tanzu.vmware.com"));
         }
     }
-}
-
-/// `Ok` if an add-on, sent by a direct call, has none of the faults that a plan would find offline.
-pub(crate) fn check_addon(cluster: &ClusterName, addon: &AddonSpec) -> anykube_core::Result<()> {
-    let spec = ClusterSpec::new("any", cluster.place.to_string(), "1.0".parse()?).addon(addon.clone());
-    let mut faults = spec.faults(&TanzuRules);
-    for fault in &mut faults {
-        fault.path = fault.path.trim_start_matches("addons[0].").into();
-    }
-    Error::check(faults)
 }
 
 #[cfg(test)]
@@ -265,7 +225,9 @@ mod tests {
     #[test]
     fn every_offline_fault_is_reported_at_its_field() {
         let pool = NodePoolSpec::named("Web").label("a b", "c").label("example.test/tier", "web").options(
-            PoolOptions::default().variable("vmClass", "small").variable("node", json!({"labels": {}})),
+            PoolOptions::default()
+                .override_variable("vmClass", "small")
+                .override_variable("node", json!({"labels": {}})),
         );
         let spec = ClusterSpec::new("a_b", "supervisor-1", "1.33".parse().unwrap())
             .id("a")
@@ -274,12 +236,12 @@ mod tests {
             .addon(AddonSpec::new("a").options(AddonOptions::new("*", "A")));
         let paths: Vec<_> = spec.faults(&TanzuRules).into_iter().map(|fault| fault.path).collect();
         let expected = [
+            "nodePools[0].labels.a b",
             "name",
             "location",
             "id",
             "tags.tmc.cloud.vmware.com/creator",
             "nodePools[0].name",
-            "nodePools[0].labels.a b",
             "nodePools[0].options.overrides.vmClass",
             "nodePools[0].options.overrides.node.labels",
             "addons[0].options.namespace",

@@ -2,13 +2,14 @@
 
 use anykube_core::provider::json;
 use anykube_core::{Fault, JsonMap, Tags, Taint, TaintEffect};
+use anykube_http::Request;
 use serde_json::{Value, json};
 
 use crate::ClusterClass;
 use crate::wire::Variable;
 
 /// The generated variables that hold secrets.
-pub(crate) const SECRET: [&str; 2] = ["clusterEncryptionConfigYaml", "defaultRegistrySecret"];
+const SECRET: [&str; 2] = ["clusterEncryptionConfigYaml", "defaultRegistrySecret"];
 /// The platform generates these. They are kept in every write, and never shown or compared.
 pub(crate) const GENERATED: [&str; 3] = ["TKR_DATA", SECRET[0], SECRET[1]];
 
@@ -18,6 +19,12 @@ pub(crate) fn visible(variables: &[Variable]) -> JsonMap {
         .iter()
         .filter(|variable| !GENERATED.contains(&&*variable.name) && !variable.value.is_null());
     visible.map(|variable| (variable.name.clone(), variable.value.clone())).collect()
+}
+
+/// Keeps the secrets among `variables` out of the request's errors.
+pub(crate) fn conceal(request: Request, variables: &[Variable]) -> Request {
+    let secrets = variables.iter().filter(|variable| SECRET.contains(&&*variable.name));
+    secrets.map(|secret| &secret.value).fold(request, Request::conceal_json)
 }
 
 /// Lays `wanted` over a list, which keeps its order and all that is not named.

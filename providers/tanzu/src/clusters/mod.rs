@@ -8,7 +8,7 @@ use anykube_core::{
     Cluster, ClusterLifecycle, ClusterRef, ClusterUpdate, CreateCluster, DeleteCluster, Error, ErrorKind,
     Kubeconfig, KubeconfigRequest, Operation, OperationKind, Phase, Result, Scope, Version,
 };
-use anykube_http::Method;
+use anykube_http::{Method, Request};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::json;
@@ -16,7 +16,7 @@ use serde_json::json;
 pub(crate) use read::Views;
 pub(crate) use recent::Recent;
 
-use crate::client::{Client, conceal};
+use crate::client::Client;
 use crate::error::{self, unless_gone};
 use crate::names::{ClusterName, Place};
 use crate::poll::{Evidence, Removed};
@@ -62,9 +62,8 @@ impl ClusterLifecycle for Client {
 
         let post = self
             .at_place("TanzuKubernetesClusterResourceService_Create", Method::Post, &name.place)
-            .path("/tanzukubernetesclusters", &[])
-            .json(&json!({"tanzuKubernetesCluster": cluster}));
-        self.send(post).await.map_err(|error| {
+            .path("/tanzukubernetesclusters", &[]);
+        self.send(with_cluster(post, &cluster)).await.map_err(|error| {
             // What is missing is something that the spec names, such as its cluster group.
             let error = if error.is_not_found() { error.with_kind(ErrorKind::Invalid) } else { error };
             explain_release(error, &spec.version).with_resource(&name)
@@ -164,16 +163,10 @@ impl Client {
             unreturned::record(Some(before), &mut cluster);
             // A PUT that lists pools may overwrite them, and one that lists none leaves them alone.
             cluster.spec.topology.node_pools.clear();
-            let request = self
-                .at_cluster("TanzuKubernetesClusterResourceService_Update", Method::Put, name)
-                .json(&json!({"tanzuKubernetesCluster": cluster}));
-            let secrets = cluster
-                .spec
-                .topology
-                .variables
-                .iter()
-                .filter(|found| variables::SECRET.contains(&&*found.name));
-            secrets.map(|secret| &secret.value).fold(request, conceal)
+            with_cluster(
+                self.at_cluster("TanzuKubernetesClusterResourceService_Update", Method::Put, name),
+                &cluster,
+            )
         };
         let outcome = self.rewrite(self.view_request(name), put, change).await;
         self.recent.take_inherited(name);
@@ -231,6 +224,14 @@ impl Client {
     }
 }
 
+fn with_cluster(request: Request, cluster: &wire::Cluster) -> Request {
+    let topology = &cluster.spec.topology;
+    let of_pools = topology.node_pools.iter().map(|pool| &pool.spec.overrides);
+    let lists = [&topology.variables, &topology.control_plane.overrides].into_iter().chain(of_pools);
+    let request = request.json(&json!({"tanzuKubernetesCluster": cluster}));
+    lists.map(Vec::as_slice).fold(request, variables::conceal)
+}
+
 fn reaches_nodes(before: &wire::ClusterSpec, after: &wire::ClusterSpec) -> bool {
     before.topology != after.topology
         || before.proxy_name != after.proxy_name
@@ -254,12 +255,16 @@ fn explain_release(error: Error, wanted: &Version) -> Error {
 impl Tanzu {
     /// Removes one variable from a cluster, which leaving it out of a spec does not. This may roll the nodes.
     ///
+    /// A variable that has a default returns to it. One that is not set is success, so a repeat is harmless. A
+    /// future that is dropped may have sent its write: call again for a handle.
+    ///
     /// # Errors
-    /// `NotFound` for an absent cluster, or the cloud's refusal. A variable that is not set is success.
+    /// `NotFound` for an absent cluster. `Busy` if the cloud refuses while the cluster is at work, and `Invalid` if
+    /// it refuses for good, as for a variable that the class requires.
     pub async fn remove_variable(&self, cluster: &ClusterRef, variable: &str) -> Result<Operation> {
         let name = ClusterName::of(cluster)?;
-        let class = self.0.required_view(&name).await?.spec.topology.cluster_class;
-        let class = self.0.class(&name.place, Some(&class)).await?.ok();
+        let class = self.client.required_view(&name).await?.spec.topology.cluster_class;
+        let class = self.client.class(&name.place, Some(&class)).await?.ok();
         let default = class.and_then(|class| schema::default_value(&class.variable(variable)?.schema));
         let change = |view: &mut wire::Cluster| {
             view.spec.topology.variables.retain(|found| found.name != variable);
@@ -268,7 +273,7 @@ impl Tanzu {
         };
         let evidence =
             Evidence { removed: Some(Removed { name: variable.into(), default }), ..Evidence::default() };
-        self.0.rewrite_cluster(&name, OperationKind::Update, evidence, change).await
+        self.client.rewrite_cluster(&name, OperationKind::Update, evidence, change).await
     }
 }
 

@@ -117,17 +117,6 @@ impl Client {
         views.cluster(place)
     }
 
-    pub(super) async fn places_in(&self, scope: &Scope) -> Result<Vec<Place>> {
-        if scope.project.is_some() && scope.project != self.project {
-            return Err(Error::invalid("this cloud takes its project with the credentials")
-                .with_hint("set PROJECT_ID"));
-        }
-        match &scope.location {
-            Some(location) => Ok(vec![Place::parse(location)?]),
-            None => Ok(self.places().await?.to_vec()),
-        }
-    }
-
     pub(super) async fn clusters_in(&self, scope: &Scope, name: Option<&str>) -> Result<Vec<Cluster>> {
         let read = |place: Place| async move {
             let listed = self.views_in(&place, name).await?;

@@ -25,8 +25,9 @@ impl Client {
     /// Clusters of one place share its listings, where those take fewer requests than a read each.
     pub(crate) async fn poll_all(&self, operations: &mut [Operation]) -> Vec<Result<Progress>> {
         let watched = |operation: &Operation| {
-            let of_cluster = operation.pool.is_none() && operation.addon.is_none() && !operation.done;
-            ClusterName::of(&operation.cluster).ok().filter(|_| of_cluster)
+            let of_cluster = operation.pool.is_none() && operation.addon.is_none();
+            let needs_look = operation.known_progress(NAME).is_none();
+            ClusterName::of(&operation.cluster).ok().filter(|_| of_cluster && needs_look)
         };
         let mut counts: HashMap<Place, usize> = HashMap::new();
         operations.iter().filter_map(watched).for_each(|name| *counts.entry(name.place).or_default() += 1);
@@ -51,8 +52,8 @@ impl Client {
 
     /// `listed` is the cluster as a listing showed it just now. One that a listing lacks is read by itself.
     pub(crate) async fn poll(&self, operation: &mut Operation, listed: Option<&Views>) -> Result<Progress> {
-        if operation.done {
-            return Ok(Progress::Done);
+        if let Some(known) = operation.known_progress(NAME) {
+            return known;
         }
         let name = ClusterName::of(&operation.cluster)?;
         let (kind, elapsed, settle) = (operation.kind, operation.elapsed(), self.timing().settle);
@@ -145,9 +146,10 @@ impl Client {
     ) -> Result<Progress> {
         let evidence = &look.evidence;
         let seen = if evidence.repository {
-            self.repository_view(cluster, name).await?.map(|view| (view.meta.uid, view.status, true))
+            let view = self.packaged::<wire::RepositorySpec>(cluster, name).await?;
+            view.map(|view| (view.meta.uid, view.status, true))
         } else {
-            self.install_view(cluster, name).await?.map(|view| {
+            self.packaged::<wire::InstallSpec>(cluster, name).await?.map(|view| {
                 let constraint = &view.spec.package_ref.version_selection.constraints;
                 let reads_back = evidence.constraint.as_ref().is_none_or(|wanted| wanted == constraint)
                     && evidence

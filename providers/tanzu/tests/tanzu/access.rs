@@ -8,7 +8,7 @@ use anykube_core::{
     AddonSpec, Cloud, Connection, CredentialSource, DeleteCluster, ErrorKind, Fleet, KubeconfigRequest,
     Provider, Result, SecretString,
 };
-use anykube_tanzu::{Credentials, Tanzu};
+use anykube_tanzu::{Credentials, Tanzu, TanzuBuilder};
 use anykube_testkit::sim::tanzu::Login;
 use anykube_testkit::sim::{CallKind, Fault, FaultRule, Meddling};
 use anykube_testkit::suite::{TestResult, World};
@@ -146,6 +146,24 @@ pub(crate) async fn a_rejected_password_is_tried_once_and_its_successor_works() 
     *password.lock().unwrap() = variable(&world, "TMC_SM_PASSWORD").into();
     cloud.clusters().list(&world.scope()).await?;
     assert_eq!(world.sim().log().last().unwrap().request.header("x-project-id"), Some("p-1"));
+    Ok(())
+}
+
+pub(crate) async fn empty_credentials_are_never_sent() -> TestResult {
+    let world = World::new(harness());
+    let build =
+        |builder: TanzuBuilder| builder.endpoint(world.sim().url()).login_endpoint(world.sim().url()).build();
+    for (credentials, what) in [
+        (Credentials::password(" ", "s3cret"), "user name"),
+        (Credentials::password("admin", ""), "password"),
+        (Credentials::api_token("\n"), "API token"),
+    ] {
+        let error = build(Tanzu::builder(credentials)).unwrap_err();
+        assert!(error.kind() == ErrorKind::Auth && error.message().contains(what), "{error}");
+    }
+    let cloud = build(Tanzu::builder_with_source(Rotating(Arc::default(), "admin".into())))?;
+    assert_eq!(cloud.clusters().list(&world.scope()).await.unwrap_err().kind(), ErrorKind::Auth);
+    assert_eq!(world.sim().request_count(), 0);
     Ok(())
 }
 

@@ -201,7 +201,8 @@ pub(crate) async fn all_faults_against_the_class_come_together_before_any_write(
 pub(crate) async fn a_standalone_class_is_sized_by_overrides_and_takes_full_releases() -> TestResult {
     let world = World::new(harness());
     let (location, release) = ("tkgm-1/default", "v1.32.3+vmware.1-vkr.2");
-    let class = cloud(&world).cluster_class(location, "tkg-vsphere-default-v1.0.0").await?.unwrap();
+    let class =
+        cloud(&world).cluster_class(&Scope::at(location), "tkg-vsphere-default-v1.0.0").await?.unwrap();
     let mut settings = ClusterOptions::of_class(&class.name);
     settings.variables = Some(class.starting_variables());
     let settings = settings.variable("vcenter", json!({"server": "vc.example.test", "datacenter": "dc"}));
@@ -216,7 +217,7 @@ pub(crate) async fn a_standalone_class_is_sized_by_overrides_and_takes_full_rele
         ["nodePools[0].machineType", "nodePools[0].taints"]
     );
 
-    let sized = PoolOptions::default().variable("worker", json!({"machine": {"numCPUs": 8}}));
+    let sized = PoolOptions::default().override_variable("worker", json!({"machine": {"numCPUs": 8}}));
     let pool = NodePoolSpec::named("main").count(1).label("tier", "web").options(sized);
     let short = converge(&world, &spec("1.32", pool.clone())).await.unwrap_err();
     assert!(format!("{short:?}").contains("write the release in full"), "{short:?}");
@@ -257,18 +258,22 @@ pub(crate) async fn classes_are_listed_and_found_by_their_exact_name() -> TestRe
     let world = World::new(harness());
     let cloud = cloud(&world);
     let mut names: Vec<_> =
-        cloud.cluster_classes(LOCATION).await?.into_iter().map(|class| class.name).collect();
+        cloud.cluster_classes(&world.scope()).await?.into_iter().map(|class| class.name).collect();
     names.sort();
     assert_eq!(names, [NEW_CLASS, OLD_CLASS]);
-    assert_eq!(cloud.cluster_class(LOCATION, "builtin-*").await?, None);
+    assert_eq!(cloud.cluster_class(&world.scope(), "builtin-*").await?, None);
 
-    let class = cloud.cluster_class(LOCATION, NEW_CLASS).await?.unwrap();
+    let class = cloud.cluster_class(&world.scope(), NEW_CLASS).await?.unwrap();
     assert_eq!(
         Value::from(class.starting_variables()),
         json!({"vmClass": "", "storageClass": "", "kubernetes": {}})
     );
     assert_eq!(class.worker_classes, ["node-pool"]);
     assert_eq!(sent(&world, "ClusterClassResourceService_List").len(), 1);
+
+    for scope in [Scope::all(), Scope::at("supervisor-1/nowhere"), world.scope().project("other")] {
+        assert_eq!(cloud.cluster_classes(&scope).await.unwrap_err().kind(), ErrorKind::Invalid, "{scope:?}");
+    }
     Ok(())
 }
 
@@ -299,6 +304,11 @@ pub(crate) async fn a_delete_is_forced_only_on_request_and_ends_when_the_class_v
     let world = World::new(harness());
     let provider = world.provider();
     let cluster = converge(&world, &world.spec("prod")).await?;
+    let retaining = DeleteCluster::default().retain("volume-1");
+    assert_eq!(
+        provider.clusters().delete(&cluster, &retaining).await.unwrap_err().kind(),
+        ErrorKind::Unsupported
+    );
     world.freeze();
     let mut operation = provider.clusters().delete(&cluster, &DeleteCluster::default()).await?;
     assert!(matches!(provider.poll(&mut operation).await?, Progress::Pending(_)));
@@ -344,7 +354,8 @@ pub(crate) async fn a_404_from_a_proxy_is_not_a_missing_cluster() -> TestResult 
 
 pub(crate) async fn a_variable_and_an_override_are_removed_on_request() -> TestResult {
     let world = World::new(harness());
-    let pool = world.pool("batch").options(PoolOptions::default().variable("storageClass", "fast-ssd"));
+    let pool =
+        world.pool("batch").options(PoolOptions::default().override_variable("storageClass", "fast-ssd"));
     let cluster = converge(&world, &with(world.spec("prod").node_pool(pool), every_option())).await?;
     let cloud = cloud(&world);
     cloud.wait(cloud.remove_variable(&cluster, "ntp").await?).await?;

@@ -5,7 +5,7 @@ use anykube_testkit::suite::{Fixtures, Harness, Tape, TestResult};
 use serde_json::json;
 
 use crate::clusters::every_option;
-use crate::{LOCATION, cloud, harness, options, switched};
+use crate::{LOCATION, cloud, extras, harness, options, switched};
 
 fn fixtures(harness: Harness) -> Fixtures {
     Fixtures::new(harness, concat!(env!("CARGO_MANIFEST_DIR"), "/../../testkit/fixtures/tanzu"))
@@ -38,13 +38,12 @@ async fn own_calls(tape: &Tape) -> TestResult {
 
     let update = NodePoolUpdate::default()
         .labels([("tier".into(), "batch".into())].into())
-        .options(PoolOptions::default().variable("storageClass", "fast-ssd"));
+        .options(PoolOptions::default().override_variable("storageClass", "fast-ssd"));
     let _ =
         tape.finish("change a pool", async || pools.update(&cluster, &"batch".into(), &update).await).await?;
 
-    let image = "registry.example/tanzu/extras:v1";
     let _ = tape
-        .finish("add a repository", async || cloud.add_package_repository(&cluster, "extras", image).await)
+        .finish("add a repository", async || cloud.add_package_repository(&cluster, &extras()).await)
         .await?;
     tape.step("list the repositories", cloud.package_repositories(&cluster)).await?;
     let addon = AddonSpec::new("external-dns");

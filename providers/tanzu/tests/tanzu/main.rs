@@ -9,9 +9,10 @@ mod packages;
 mod pools;
 mod proxy;
 mod replies;
+mod spawning;
 
 use anykube_core::{AddonSpec, Cloud, ClusterRef, ClusterSpec, Fleet, NodePoolSpec, OptionSet};
-use anykube_tanzu::{ClusterOptions, PoolOptions, Tanzu};
+use anykube_tanzu::{ClusterOptions, PackageRepositorySpec, PoolOptions, Tanzu};
 use anykube_testkit::sim::LogEntry;
 use anykube_testkit::sim::tanzu::{Login, Switches, TanzuSim, Wildcard};
 use anykube_testkit::suite::{Harness, TestResult, World};
@@ -25,6 +26,10 @@ fn of_class(class: &str) -> ClusterOptions {
     ClusterOptions::of_class(class)
         .variable("vmClass", "best-effort-small")
         .variable("storageClass", "vsan-default")
+}
+
+fn extras() -> PackageRepositorySpec {
+    PackageRepositorySpec::new("extras", "registry.example/tanzu/extras:v1")
 }
 
 fn in_zone(pool: &mut NodePoolSpec, zone: &str) {
@@ -125,6 +130,7 @@ anykube_testkit::suite! {
         access::a_token_that_expires_before_each_request_is_renewed_for_every_verb,
         access::revoked_credentials_end_a_wait_and_are_not_tried_again,
         access::a_rejected_password_is_tried_once_and_its_successor_works,
+        access::empty_credentials_are_never_sent,
         access::a_cluster_lives_over_tls_with_a_private_ca_and_a_client_certificate,
         access::no_password_leaves_without_the_right_certificates,
         access::an_explicit_proxy_carries_the_logins_and_the_api,
@@ -156,6 +162,8 @@ anykube_testkit::suite! {
         packages::the_platforms_installs_are_never_touched,
         packages::a_wrong_package_or_version_is_planned_out_and_wrong_values_fail,
         packages::a_repository_brings_its_packages_and_is_removed_again,
+        packages::a_bad_or_repeated_repository_is_refused,
+        packages::a_repository_is_removed_once_and_told_from_a_later_namesake,
         packages::a_server_that_refuses_wildcards_still_installs_and_lists,
         pools::every_field_is_sent_where_its_class_keeps_it_and_changed,
         pools::a_pool_inherits_what_it_does_not_override,
@@ -165,11 +173,14 @@ anykube_testkit::suite! {
         pools::autoscaling_that_the_server_drops_is_an_error_and_costs_no_node,
         pools::a_pool_for_a_young_cluster_is_busy_and_then_accepted,
         pools::a_count_is_put_back_after_a_lost_reply_or_else_named,
+        pools::the_last_pool_is_refused,
         replies::a_variable_that_is_never_returned_is_no_difference,
         replies::a_change_beside_an_unreturned_variable_ends_with_both,
         replies::a_removal_must_read_back_as_absent_or_as_the_default,
         replies::another_json_404_counts_once_the_listing_agrees,
         replies::a_refused_update_does_not_repeat_the_platforms_secrets,
+        replies::no_refused_write_repeats_a_secret,
+        replies::a_refused_removal_of_a_repository_is_busy_only_while_work_is_seen,
         replies::a_count_is_put_back_though_the_server_is_busy,
     ],
 }

@@ -1,12 +1,12 @@
 //! Package installs and repositories.
 
-use anykube_core::{AddonSpec, ErrorKind, Provider, ProviderExt};
-use anykube_tanzu::{AddonOptions, RoleBindingScope};
+use anykube_core::{AddonSpec, ClusterRef, ErrorKind, Progress, Provider, ProviderExt};
+use anykube_tanzu::{AddonOptions, PackageRepositorySpec, RoleBindingScope};
 use anykube_testkit::sim::tanzu::Wildcard;
 use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
-use crate::{cloud, converge, fault_paths, fleet, harness, last_body, simulation, switched};
+use crate::{cloud, converge, extras, fault_paths, fleet, harness, last_body, sent, simulation, switched};
 
 const CONTOUR: &str = "contour.tanzu.vmware.com";
 
@@ -104,9 +104,7 @@ pub(crate) async fn a_repository_brings_its_packages_and_is_removed_again() -> T
     let offered = async || cloud.catalog().addons(&world.scope(), Some(&cluster)).await.unwrap();
     assert_eq!(offered().await.len(), 3);
 
-    cloud
-        .wait(cloud.add_package_repository(&cluster, "extras", "registry.example/tanzu/extras:v1").await?)
-        .await?;
+    cloud.wait(cloud.add_package_repository(&cluster, &extras()).await?).await?;
     let dns = offered().await.into_iter().find(|info| info.name.starts_with("external-dns")).unwrap();
     assert!(
         dns.version.is_some() && dns.config_schema.is_some_and(|schema| schema["properties"].is_object())
@@ -121,6 +119,44 @@ pub(crate) async fn a_repository_brings_its_packages_and_is_removed_again() -> T
     }
     assert_eq!((cloud.package_repositories(&cluster).await?.len(), offered().await.len()), (1, 3));
     assert!(cloud.remove_package_repository(&cluster, "extras").await?.done);
+    Ok(())
+}
+
+pub(crate) async fn a_bad_or_repeated_repository_is_refused() -> TestResult {
+    let world = World::new(harness());
+    let (cloud, cluster) = (cloud(&world), converge(&world, &world.spec("prod")).await?);
+    let refusal =
+        async |cluster, spec| cloud.add_package_repository(cluster, &spec).await.unwrap_err().kind();
+    assert_eq!(refusal(&cluster, PackageRepositorySpec::new("*", "image")).await, ErrorKind::Invalid);
+    assert_eq!(refusal(&cluster, PackageRepositorySpec::new("extras", " ")).await, ErrorKind::Invalid);
+    assert!(sent(&world, "RepositoryResourceService_Create").is_empty());
+
+    cloud.wait(cloud.add_package_repository(&cluster, &extras()).await?).await?;
+    assert_eq!(refusal(&cluster, extras()).await, ErrorKind::AlreadyExists);
+    let absent = ClusterRef::new(format!("{}-gone", cluster.id), world.scope());
+    assert_eq!(refusal(&absent, extras()).await, ErrorKind::NotFound);
+    assert!(cloud.remove_package_repository(&absent, "extras").await?.done);
+    Ok(())
+}
+
+pub(crate) async fn a_repository_is_removed_once_and_told_from_a_later_namesake() -> TestResult {
+    let world = World::new(harness());
+    let (cloud, cluster) = (cloud(&world), converge(&world, &world.spec("prod")).await?);
+    cloud.wait(cloud.add_package_repository(&cluster, &extras()).await?).await?;
+    let provision = world.sim().settings().provision;
+    world.freeze();
+
+    let first = cloud.remove_package_repository(&cluster, "extras").await?;
+    world.sim().advance_clock(provision / 6);
+    let mut second = cloud.remove_package_repository(&cluster, "extras").await?;
+    assert!(matches!(cloud.poll(&mut second).await?, Progress::Pending(_)));
+    assert_eq!(sent(&world, "RepositoryResourceService_Delete").len(), 1);
+
+    world.sim().advance_clock(provision);
+    let _ = cloud.add_package_repository(&cluster, &extras()).await?;
+    for mut removal in [first, second] {
+        assert_eq!(cloud.poll(&mut removal).await?, Progress::Done);
+    }
     Ok(())
 }
 

@@ -205,3 +205,15 @@ pub(crate) async fn a_count_is_put_back_after_a_lost_reply_or_else_named() -> Te
     }
     Ok(())
 }
+
+pub(crate) async fn the_last_pool_is_refused() -> TestResult {
+    let world = World::new(harness());
+    let cluster = converge(&world, &world.spec("prod").node_pool(world.pool("batch"))).await?;
+    let pools = world.provider().node_pools();
+    world.freeze();
+    let _ = pools.delete(&cluster, &"batch".into()).await?;
+    world.show_work_in_flight();
+    assert_eq!(pools.delete(&cluster, &"main".into()).await.unwrap_err().kind(), ErrorKind::Refused);
+    assert_eq!(world.writes().len(), 2);
+    Ok(())
+}

@@ -1,16 +1,18 @@
 //! Replies that a real server may give and the simulator does not, made by a proxy in between.
 
-use anykube_core::{
-    ClusterSpec, ClusterUpdate, DeleteCluster, ErrorKind, Fleet, NodePoolUpdate, Provider, ProviderExt,
-    Scaling,
-};
-use anykube_tanzu::{ClusterOptions, PoolOptions};
-use anykube_testkit::suite::{TestResult, World};
-use serde_json::{Value, json};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use anykube_core::{
+    AddonSpec, ClusterSpec, ClusterUpdate, CreateCluster, CreateNodePool, DeleteCluster, ErrorKind, Fleet,
+    NodePoolUpdate, Provider, ProviderExt, Scaling,
+};
+use anykube_tanzu::{ClusterOptions, ControlPlane, PoolOptions};
+use anykube_testkit::sim::tanzu::ClusterClass;
+use anykube_testkit::suite::{TestResult, World};
+use serde_json::{Value, json};
+
 use crate::proxy::Proxy;
-use crate::{OLD_CLASS, converge, harness, of_class, switched};
+use crate::{OLD_CLASS, converge, extras, harness, of_class, simulation, switched};
 
 /// Changes every list of variables or overrides in a reply.
 fn edit_lists(body: &mut Value, key: &str, edit: &impl Fn(&mut Vec<Value>)) {
@@ -37,7 +39,7 @@ pub(crate) async fn a_variable_that_is_never_returned_is_no_difference() -> Test
     })
     .await?;
     let spec = |server: &str| {
-        let pool = world.pool("batch").options(PoolOptions::default().variable("ntp", server));
+        let pool = world.pool("batch").options(PoolOptions::default().override_variable("ntp", server));
         world.spec("prod").options(of_class(OLD_CLASS).variable("ntp", server)).node_pool(pool)
     };
     for server in ["a.example.test", "b.example.test"] {
@@ -111,7 +113,7 @@ pub(crate) async fn another_json_404_counts_once_the_listing_agrees() -> TestRes
         }
     })
     .await?;
-    let fleet = through(&proxy, world.spec("prod").addon(anykube_core::AddonSpec::new("contour")));
+    let fleet = through(&proxy, world.spec("prod").addon(AddonSpec::new("contour")));
     let cluster = fleet.apply(fleet.plan().await?).await?.cluster("prod").unwrap().clone();
     let pools = proxy.cloud.node_pools();
     assert!(pools.get(&cluster, &"other".into()).await?.is_none());
@@ -137,6 +139,64 @@ pub(crate) async fn a_refused_update_does_not_repeat_the_platforms_secrets() -> 
     let update = ClusterUpdate::default().options(ClusterOptions::default().description("other"));
     let error = proxy.cloud.clusters().update(&cluster, &update).await.unwrap_err();
     assert!(error.message().contains("bad value") && !format!("{error:?}").contains("s3cret"), "{error}");
+    Ok(())
+}
+
+pub(crate) async fn no_refused_write_repeats_a_secret() -> TestResult {
+    const SECRET: &str = "clusterEncryptionConfigYaml";
+    let world = World::new(harness());
+    let text = || json!({"type": "string"});
+    let class = ClusterClass::new("ours", ["node-pool"]).optional("vmClass", text()).optional(SECRET, text());
+    simulation(&world, |sim| sim.add_class(class));
+    let ours = || ClusterOptions::of_class("ours");
+    let addon = |password| AddonSpec::new("contour").config(json!({"credentials": {"password": password}}));
+    let cluster = converge(&world, &world.spec("prod").options(ours()).addon(addon("s3cret-text"))).await?;
+    let proxy = Proxy::start(&world, |call, status, body| {
+        if call.contains("/v1alpha1/") && !call.starts_with("GET") {
+            (*status, *body) = (400, json!({"code": 3, "message": "bad value s3cret-text"}));
+        }
+    })
+    .await?;
+
+    let (clusters, pools) = (proxy.cloud.clusters(), proxy.cloud.node_pools());
+    let create = async |spec| clusters.create(&CreateCluster::new(spec, "platform")).await;
+    let secret = PoolOptions::default().override_variable(SECRET, "s3cret-text");
+    let control_plane = ControlPlane::default().overrides(secret.overrides.clone().unwrap());
+    let pool = world.pool("batch").options(secret.clone());
+    let writes = [
+        create(world.spec("a").options(ours().variable(SECRET, "s3cret-text"))).await,
+        create(world.spec("b").options(ours().control_plane(control_plane))).await,
+        create(world.spec("c").options(ours()).node_pool(pool.clone())).await,
+        pools.create(&cluster, &CreateNodePool::new(pool, "platform")).await,
+        pools.update(&cluster, &"main".into(), &NodePoolUpdate::default().options(secret)).await,
+        proxy.cloud.addons().unwrap().update(&cluster, &addon("its-successor")).await,
+    ];
+    for write in writes {
+        assert_eq!(write.unwrap_err().message(), "bad value (hidden)");
+    }
+    Ok(())
+}
+
+pub(crate) async fn a_refused_removal_of_a_repository_is_busy_only_while_work_is_seen() -> TestResult {
+    let world = World::new(harness());
+    let cluster = converge(&world, &world.spec("prod")).await?;
+    let proxy = Proxy::start(&world, |call, status, body| {
+        if call.starts_with("DELETE") {
+            (*status, *body) = (400, json!({"code": 9, "message": "not now"}));
+        }
+    })
+    .await?;
+    let cloud = &proxy.cloud;
+    for kind in [ErrorKind::Invalid, ErrorKind::Busy] {
+        world.freeze();
+        let _ = cloud.add_package_repository(&cluster, &extras()).await?;
+        if kind == ErrorKind::Busy {
+            let update = NodePoolUpdate::default().scaling(Scaling::Fixed(5));
+            let _ = cloud.node_pools().update(&cluster, &"main".into(), &update).await?;
+        }
+        world.show_work_in_flight();
+        assert_eq!(cloud.remove_package_repository(&cluster, "extras").await.unwrap_err().kind(), kind);
+    }
     Ok(())
 }
 
