@@ -2,53 +2,86 @@
 
 use std::time::Duration;
 
+use anykube_core::provider::reply::unless_default;
 use anykube_core::{
-    ClusterRef, Error, ErrorKind, ExposeSecret, Feature, Kubeconfig, KubeconfigRequest, Result, Retry,
-    SecretString,
+    ClusterRef, Error, ErrorKind, ExposeSecret, Kubeconfig, KubeconfigRequest, Result, Retry, SecretString,
 };
-use anykube_http::{Method, Request, Response};
+use anykube_http::{Method, Request, Response, pauses};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
 
-use crate::client::{Client, about};
+use crate::client::Client;
+use crate::error::about;
+use crate::rules::DigitalOceanRules;
 use crate::{DigitalOcean, wire};
 
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
-/// With the default timing these span half a minute.
-const LATE_ATTEMPTS: u32 = 7;
+/// With the default timing these span half a minute or a little more.
+const LATE_ATTEMPTS: usize = 7;
 
 /// What a Kubernetes client needs in order to reach a cluster. `Debug` hides the secrets.
+///
+/// The accessors give `None` for what the API left out.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct ClusterCredentials {
+    server: String,
+    certificate_authority: Option<String>,
+    token: Option<SecretString>,
+    client_certificate: Option<String>,
+    client_key: Option<SecretString>,
+    expires: Option<Timestamp>,
+}
+
+impl ClusterCredentials {
     /// The URL of the Kubernetes API.
-    pub server: String,
+    pub fn server(&self) -> &str {
+        &self.server
+    }
+
     /// The cluster's CA certificate, as PEM.
-    pub certificate_authority: Option<String>,
+    pub fn certificate_authority(&self) -> Option<&str> {
+        self.certificate_authority.as_deref()
+    }
+
     /// The bearer token.
-    pub token: Option<SecretString>,
+    pub fn token(&self) -> Option<&SecretString> {
+        self.token.as_ref()
+    }
+
     /// The client certificate, as PEM. Only very old clusters have one.
-    pub client_certificate: Option<String>,
+    pub fn client_certificate(&self) -> Option<&str> {
+        self.client_certificate.as_deref()
+    }
+
     /// The client certificate's private key, as PEM.
-    pub client_key: Option<SecretString>,
+    pub fn client_key(&self) -> Option<&SecretString> {
+        self.client_key.as_ref()
+    }
+
     /// When they stop working.
-    pub expires: Option<Timestamp>,
+    pub fn expires(&self) -> Option<Timestamp> {
+        self.expires
+    }
 }
 
 impl DigitalOcean {
-    /// Fetches credentials that last for `lifetime`, or for seven days. Each call may mint a new token.
+    /// Fetches what a kubeconfig holds, without the document around it. It lasts seven days unless `request` says
+    /// otherwise.
+    ///
+    /// Each call may mint a new token, even if its future is dropped. It changes nothing else, so it is safe to repeat.
     ///
     /// # Errors
-    /// `NotFound` for an absent cluster, and `Busy` for one that has none to give yet.
-    pub async fn credentials(
+    /// `NotFound` for an absent cluster, and `Busy` for one that has no credentials to give yet. `Unsupported` for a
+    /// private endpoint, and `Invalid` for a lifetime under a second.
+    pub async fn cluster_credentials(
         &self,
         cluster: &ClusterRef,
-        lifetime: Option<Duration>,
+        request: &KubeconfigRequest,
     ) -> Result<ClusterCredentials> {
-        let request = self.client.on_cluster("kubernetes_get_credentials", Method::Get, &cluster.id);
-        let request = request.path("/credentials", &[]);
-        self.client.fetch_access(cluster, request, lifetime, credentials).await.map_err(about(cluster))
+        let fetch = self.client.on_cluster("kubernetes_get_credentials", Method::Get, &cluster.id);
+        let fetch = fetch.path("/credentials", &[]);
+        self.client.fetch_access(cluster, fetch, request, credentials).await.map_err(about(cluster))
     }
 }
 
@@ -58,9 +91,6 @@ impl Client {
         cluster: &ClusterRef,
         asked: &KubeconfigRequest,
     ) -> Result<Kubeconfig> {
-        if asked.private {
-            return Err(Error::unsupported(Feature::PrivateKubeconfig.what()));
-        }
         // Without the type, a cluster with single sign-on gives a kubeconfig that needs doctl.
         let request = self
             .on_cluster("kubernetes_get_kubeconfig", Method::Get, &cluster.id)
@@ -68,7 +98,7 @@ impl Client {
             .query("type", "token")
             .header("accept", "application/yaml, application/json");
         let expires = Timestamp::now().checked_add(asked.lifetime.unwrap_or(DEFAULT_LIFETIME)).ok();
-        Ok(Kubeconfig::new(self.fetch_access(cluster, request, asked.lifetime, kubeconfig).await?, expires))
+        Ok(Kubeconfig::new(self.fetch_access(cluster, request, asked, kubeconfig).await?, expires))
     }
 
     /// A cluster that has only just started to run may answer 404 for a while.
@@ -76,31 +106,31 @@ impl Client {
         &self,
         cluster: &ClusterRef,
         mut request: Request,
-        lifetime: Option<Duration>,
+        asked: &KubeconfigRequest,
         decode: fn(Response) -> Result<T>,
     ) -> Result<T> {
-        match lifetime.map(|lifetime| lifetime.as_secs()) {
+        asked.check(&DigitalOceanRules)?;
+        match asked.lifetime.map(|lifetime| lifetime.as_secs()) {
             // The API reads 0 as seven days.
             Some(0) => return Err(Error::invalid("the lifetime must be at least a second")),
             Some(seconds) => request = request.query("expiry_seconds", seconds),
             None => {}
         }
-        let mut attempt = 0;
+        let mut pauses = pauses(&self.timing()).take(LATE_ATTEMPTS);
         loop {
             let error = match self.decode(request.clone(), decode).await {
                 Err(error) if error.is_not_found() => error,
                 other => return other,
             };
             let state = self.find_cluster(&cluster.id).await?.ok_or_else(|| error.clone())?.state;
-            if attempt == LATE_ATTEMPTS || !state.is_ready() {
+            let Some(pause) = pauses.next().filter(|_| state.is_ready()) else {
                 let message = format!("the cluster is {state}, and has no credentials to give");
                 return Err(error
                     .with_kind(ErrorKind::Busy)
                     .map_message(|_| message)
                     .with_hint("try again once it has been running"));
-            }
-            tokio::time::sleep(self.timing().backoff_min.saturating_mul(1 << attempt)).await;
-            attempt += 1;
+            };
+            tokio::time::sleep(pause).await;
         }
     }
 }
@@ -114,8 +144,7 @@ fn kubeconfig(response: Response) -> Result<String> {
 
 pub(crate) fn credentials(response: Response) -> Result<ClusterCredentials> {
     let reply: wire::Credentials = response.json()?;
-    let pem =
-        |encoded: &str| String::from_utf8(STANDARD.decode(encoded).ok()?).ok().filter(|pem| !pem.is_empty());
+    let pem = |encoded: &str| unless_default(String::from_utf8(STANDARD.decode(encoded).ok()?).ok()?);
     Ok(ClusterCredentials {
         certificate_authority: pem(&reply.certificate_authority_data),
         client_certificate: pem(&reply.client_certificate_data),

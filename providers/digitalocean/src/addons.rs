@@ -8,10 +8,11 @@ use anykube_core::{
 use anykube_http::Method;
 use serde_json::{Value, json};
 
-use crate::client::{Client, about};
-use crate::clusters::{check_as_spec, update_body};
+use crate::client::Client;
+use crate::error::about;
 use crate::poll::Evidence;
-use crate::{AddonOptions, NAME, wire};
+use crate::rules::DigitalOceanRules;
+use crate::{AddonOptions, NAME, draft, wire};
 
 pub(crate) const REGISTRY: &str = "registry";
 
@@ -109,7 +110,7 @@ impl AddonLifecycle for Client {
 }
 
 fn checked_registries(addon: &AddonSpec) -> Result<Option<Vec<String>>> {
-    check_as_spec(|spec| spec.addons.push(addon.clone())).map_err(about(&addon.name))?;
+    addon.check(&DigitalOceanRules).map_err(about(&addon.name))?;
     Ok(addon.options.get::<AddonOptions>()?.registries)
 }
 
@@ -149,7 +150,7 @@ impl Client {
         plugin: &str,
         on: bool,
     ) -> Result<()> {
-        let unchanged = update_body(&ClusterUpdate::default(), present)?;
+        let unchanged = draft::cluster_update(&ClusterUpdate::default(), present)?;
         let body =
             wire::WithToggles { cluster: unchanged, toggles: [toggle(plugin, on)].into_iter().collect() };
         self.write(cluster, self.update_request(cluster).json(&body)).await

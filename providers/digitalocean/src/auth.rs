@@ -4,8 +4,21 @@ use anykube_core::provider::Keys;
 use anykube_core::{Error, ErrorKind, ExposeSecret, Result, SecretString};
 use anykube_http::Request;
 
+/// What opens a DigitalOcean account. `Debug` hides it.
 #[derive(Clone, Debug)]
-pub(crate) struct Token(pub(crate) Keys<SecretString>);
+pub struct Credentials {
+    token: SecretString,
+}
+
+impl Credentials {
+    /// A personal or OAuth access token. White space and single quotes around it are ignored.
+    pub fn new(token: impl Into<SecretString>) -> Self {
+        Self { token: token.into() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Token(pub(crate) Keys<Credentials>);
 
 impl Token {
     /// What tells this account from others, if that is known without asking anyone.
@@ -14,8 +27,8 @@ impl Token {
     }
 
     pub(crate) async fn authorize(&self, request: Request) -> Result<Request> {
-        let token = self.0.current().await?;
-        let token = bare(&token)?;
+        let credentials = self.0.current().await?;
+        let token = bare(&credentials)?;
         Ok(request.header("authorization", format!("Bearer {token}")).conceal(token))
     }
 
@@ -26,8 +39,8 @@ impl Token {
 }
 
 /// The token without the white space and quotes that come along when it is pasted.
-fn bare(token: &SecretString) -> Result<&str> {
-    let token = token.expose_secret().trim().trim_matches('\'');
+fn bare(credentials: &Credentials) -> Result<&str> {
+    let token = credentials.token.expose_secret().trim().trim_matches('\'');
     if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
         return Err(Error::new(
             ErrorKind::Auth,
@@ -58,12 +71,12 @@ mod tests {
 
     #[tokio::test]
     async fn a_pasted_token_is_trimmed_and_a_broken_one_is_not_quoted() {
-        let token = Token(Keys::new(" 'dummy'\n".into()));
+        let token = Token(Keys::new(Credentials::new(" 'dummy'\n")));
         let signed = token.authorize(request()).await.unwrap();
         assert_eq!(signed.headers["authorization"], "Bearer dummy");
         assert!(!token.has_changed(&signed).await);
 
-        let error = Token(Keys::new("dummy\nmore".into())).identity().unwrap_err();
+        let error = Token(Keys::new(Credentials::new("dummy\nmore"))).identity().unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Auth);
         assert!(!error.to_string().contains("dummy"));
     }
@@ -73,9 +86,9 @@ mod tests {
         struct Source(Mutex<&'static str>);
 
         #[async_trait]
-        impl CredentialSource<SecretString> for Source {
-            async fn credentials(&self) -> Result<SecretString> {
-                Ok((*self.0.lock().unwrap()).into())
+        impl CredentialSource<Credentials> for Source {
+            async fn credentials(&self) -> Result<Credentials> {
+                Ok(Credentials::new(*self.0.lock().unwrap()))
             }
         }
 

@@ -1,16 +1,23 @@
 use std::sync::Arc;
 
 use anykube_core::provider::Keys;
-use anykube_core::{Account, Result, SecretString, Timing};
+use anykube_core::{Account, Result, Timing};
 use anykube_http::{Endpoint, Network, Transport};
 
 use crate::auth::Token;
 use crate::client::Client;
-use crate::{DigitalOcean, NAME};
+use crate::{Credentials, DigitalOcean, NAME};
 
 pub(crate) const DEFAULT_ENDPOINT: &str = "https://api.digitalocean.com";
 
 /// Builds a [`DigitalOcean`] from explicit settings. It reads no variable and no file.
+///
+/// ```
+/// use anykube_digitalocean::{Credentials, DigitalOcean};
+///
+/// let cloud = DigitalOcean::builder(Credentials::new("a-token")).build()?;
+/// # Ok::<(), anykube_core::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct DigitalOceanBuilder {
@@ -22,7 +29,7 @@ pub struct DigitalOceanBuilder {
 }
 
 impl DigitalOceanBuilder {
-    pub(crate) fn new(keys: Keys<SecretString>, source: &str) -> Self {
+    pub(crate) fn new(keys: Keys<Credentials>, source: &str) -> Self {
         let (network, timing) = Default::default();
         Self { token: Token(keys), source: source.into(), endpoint: DEFAULT_ENDPOINT.into(), network, timing }
     }
@@ -51,7 +58,8 @@ impl DigitalOceanBuilder {
         self
     }
 
-    /// Builds the provider. This is cheap, and sends no request.
+    /// Builds the provider. This is cheap and sends no request, so a wrong token shows only at the first call.
+    /// Providers for the same account share one rate limit.
     ///
     /// # Errors
     /// `Auth` for an empty or malformed token; `Invalid` for an unusable endpoint or network setting.

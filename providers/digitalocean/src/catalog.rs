@@ -1,10 +1,14 @@
+//! What DigitalOcean offers.
+
 use std::sync::Arc;
 
 use anykube_core::provider::async_trait;
+use anykube_core::provider::reply::unless_default;
 use anykube_core::{AddonInfo, Catalog, Cluster, ClusterRef, Location, MachineType, Result, Scope, Version};
 use anykube_http::Method;
 
-use crate::client::{Client, about};
+use crate::client::Client;
+use crate::error::about;
 use crate::{addons, convert, wire};
 
 impl Client {
@@ -20,7 +24,7 @@ impl Catalog for Client {
     async fn locations(&self) -> Result<Vec<Location>> {
         let location = |region: &wire::Entry| {
             let mut location = Location::new(&region.slug);
-            location.description = convert::known(&region.name);
+            location.description = unless_default(region.name.clone());
             location
         };
         Ok(self.offer().await?.regions.iter().map(location).collect())

@@ -1,20 +1,20 @@
-use anykube_core::provider::{async_trait, marks};
+//! The life of a cluster.
+
+use anykube_core::provider::async_trait;
 use anykube_core::{
-    AssociatedResource, Catalog, Cluster, ClusterLifecycle, ClusterRef, ClusterSpec, ClusterUpdate,
-    CreateCluster, DeleteCluster, Error, ErrorKind, Fault, Kubeconfig, KubeconfigRequest, Operation,
-    OperationKind, PoolMarks, Result, Retry, Scope, Version,
+    AssociatedResource, Catalog, Cluster, ClusterLifecycle, ClusterRef, ClusterUpdate, CreateCluster,
+    DeleteCluster, Error, ErrorKind, Fault, Kubeconfig, KubeconfigRequest, Operation, OperationKind, Result,
+    Retry, Scope, Version,
 };
-use anykube_http::{Method, Request};
+use anykube_http::Method;
 use serde_json::json;
 
-use crate::addons::{self, REGISTRY};
-use crate::client::{CLUSTERS, Client, about};
-use crate::error::unless_leaving;
+use crate::addons::REGISTRY;
+use crate::client::{CLUSTERS, Client};
+use crate::error::{about, unless_leaving};
 use crate::poll::Evidence;
-use crate::rules::{DigitalOceanRules, FIXED_AT_CREATION, HA_STAYS};
-use crate::{ClusterOptions, NAME, convert, pools, review, settings, tags, wire};
-
-const ASSOCIATED: &str = "/destroy_with_associated_resources";
+use crate::rules::DigitalOceanRules;
+use crate::{NAME, convert, draft, review, wire};
 
 #[async_trait]
 impl ClusterLifecycle for Client {
@@ -35,7 +35,8 @@ impl ClusterLifecycle for Client {
 
     async fn create(&self, request: &CreateCluster) -> Result<Operation> {
         let spec = &request.spec;
-        let mut body = create_body(spec, &request.owner).map_err(about(&spec.name))?;
+        check_create(request).map_err(about(&spec.name))?;
+        let mut body = draft::cluster(spec, &request.owner).map_err(about(&spec.name))?;
         body.cluster.version = Some(self.resolve_version(&Scope::all(), &spec.version).await?.into());
         let create = self.request("kubernetes_create_cluster", Method::Post, CLUSTERS).json(&body);
         let reply: wire::OneCluster = self.json(create).await.map_err(about(&spec.name))?;
@@ -44,9 +45,9 @@ impl ClusterLifecycle for Client {
     }
 
     async fn update(&self, cluster: &ClusterRef, update: &ClusterUpdate) -> Result<Operation> {
-        check_update(update).map_err(about(cluster))?;
         let present = self.read_cluster(&cluster.id).await?;
-        let body = update_body(update, &present).map_err(about(cluster))?;
+        check_update(update, &convert::cluster(present.clone())).map_err(about(cluster))?;
+        let body = draft::cluster_update(update, &present).map_err(about(cluster))?;
         let operation = Operation::new(NAME, OperationKind::Update, cluster.clone());
         if update.is_empty() {
             return Ok(operation.finished());
@@ -109,142 +110,34 @@ impl ClusterLifecycle for Client {
 }
 
 impl Client {
-    pub(crate) fn update_request(&self, cluster: &ClusterRef) -> Request {
-        self.on_cluster("kubernetes_update_cluster", Method::Put, &cluster.id)
-    }
-
-    /// Sends a write whose reply is not needed.
-    pub(crate) async fn write(&self, cluster: &ClusterRef, request: Request) -> Result<()> {
-        match self.send(request).await {
-            Ok(()) => Ok(()),
-            Err(error) => Err(self.doubt_absence(error, &cluster.id).await),
-        }
-    }
-
     /// The upgrade call takes only a whole slug, such as `1.33.1-do.3`.
     async fn upgrade_slug(&self, cluster: &Cluster, to: &Version) -> Result<String> {
         let Some(from) = cluster.version.as_ref().filter(|_| !to.as_str().contains('-')) else {
             return Ok(to.as_str().trim_start_matches(['v', 'V']).into());
         };
         let offered = self.upgrades(cluster, from).await?.unwrap_or_default();
-        offered.iter().filter(|version| to.matches(version)).max().map(Version::to_string).ok_or_else(|| {
-            let fault =
-                Fault::unknown("version", "upgrade", to.as_str(), offered.iter().map(Version::as_str));
-            about(&cluster.id)(Error::from_faults(ErrorKind::Invalid, vec![fault]))
-        })
-    }
-
-    async fn read_associated(&self, cluster: &ClusterRef) -> Result<wire::Associated> {
-        let request = self.on_cluster("kubernetes_list_associatedResources", Method::Get, &cluster.id);
-        self.json(request.path(ASSOCIATED, &[])).await.map_err(about(cluster))
-    }
-
-    async fn delete_request(&self, cluster: &ClusterRef, request: &DeleteCluster) -> Result<Request> {
-        let delete = |operation| self.on_cluster(operation, Method::Delete, &cluster.id);
-        if !request.delete_associated {
-            return Ok(delete("kubernetes_delete_cluster"));
-        }
-        let destroy = |operation, how| delete(operation).path(ASSOCIATED, &[]).path(how, &[]);
-        if request.retain.is_empty() {
-            return Ok(destroy("kubernetes_destroy_associatedResourcesDangerous", "/dangerous"));
-        }
-        let found = self.read_associated(cluster).await?;
-        let ids: Vec<_> = convert::associated(&found).into_iter().map(|resource| resource.id).collect();
-        // A mistyped id would delete the very thing that was to be kept.
-        let unknown = request.retain.iter().filter(|id| !ids.contains(id));
-        Error::check(unknown.map(|id| Fault::unknown("retain", "associated resource", id, &ids)).collect())?;
-        let doomed = |all: Vec<wire::Resource>| -> Vec<String> {
-            all.into_iter().map(|resource| resource.id).filter(|id| !request.retain.contains(id)).collect()
-        };
-        Ok(destroy("kubernetes_destroy_associatedResourcesSelective", "/selective").json(&json!({
-            "load_balancers": doomed(found.load_balancers),
-            "volumes": doomed(found.volumes),
-            "volume_snapshots": doomed(found.volume_snapshots),
-        })))
+        let slug = to.newest_in(&offered).map_err(about(&cluster.id));
+        slug.map(Version::to_string)
+            .map_err(|error| error.with_hint("an upgrade can reach only the next hop"))
     }
 }
 
-/// Holds a direct call to the rules of a spec: `fill` puts the call's input into one that has no fault.
-pub(crate) fn check_as_spec(fill: impl FnOnce(&mut ClusterSpec)) -> Result<()> {
-    let mut spec = ClusterSpec::new("cluster", "region", "1.0".parse()?);
-    fill(&mut spec);
-    let mut faults = spec.faults(&DigitalOceanRules);
-    for fault in &mut faults {
-        let inner = ["nodePools[0].", "addons[0]."].iter().find_map(|at| fault.path.strip_prefix(at));
-        fault.path = inner.unwrap_or(&fault.path).into();
+/// Core's faults, together with those that only a create call has.
+fn check_create(request: &CreateCluster) -> Result<()> {
+    let mut faults = match request.check(&DigitalOceanRules) {
+        Err(error) if !error.faults().is_empty() => error.faults().to_vec(),
+        other => other.map(|()| Vec::new())?,
+    };
+    faults.extend(review::new_cluster_faults(&request.spec));
+    if let Some(index) = request.spec.addons.iter().position(|addon| addon.name == REGISTRY && addon.enabled)
+    {
+        let fault = Fault::new(format!("addons[{index}]"), "the create call cannot integrate a registry");
+        faults.push(fault.hint("install the add-on once the cluster runs"));
     }
     Error::check(faults)
 }
 
-fn create_body(spec: &ClusterSpec, owner: &str) -> Result<wire::WithToggles> {
-    marks::check_owner(owner)?;
-    let mut faults = spec.faults(&DigitalOceanRules);
-    faults.extend(review::new_cluster_faults(spec));
-    if spec.node_pools.is_empty() {
-        faults.push(Fault::new("nodePools", "a new cluster needs at least one pool"));
-    }
-    if let Some(index) = spec.addons.iter().position(|addon| addon.name == REGISTRY && addon.enabled) {
-        let fault = Fault::new(format!("addons[{index}]"), "the create call cannot integrate a registry");
-        faults.push(fault.hint("install the add-on once the cluster runs"));
-    }
-    Error::check(faults)?;
-
-    let pool_marks = PoolMarks::owned_by(owner);
-    let pools = spec.node_pools.iter().map(|pool| pools::create_body(pool, &pool_marks, None));
-    let mut pools = pools.collect::<Result<Vec<_>>>()?;
-    // The API's description demands one node, so an autoscaled pool starts with it if no other has any.
-    if pools.iter().all(|pool| pool.count == Some(0))
-        && let Some(pool) = pools.iter_mut().find(|pool| pool.max_nodes > Some(0))
-    {
-        pool.count = Some(1);
-    }
-    let marks = marks::of_cluster(Some(owner), spec.protect == Some(true));
-    let cluster = wire::ClusterBody {
-        name: Some(spec.name.clone()),
-        region: Some(spec.location.clone()),
-        tags: Some(tags::for_create(spec.tags.as_ref(), &marks)),
-        node_pools: Some(pools),
-        ..settings::for_create(spec.options.get()?)
-    };
-    let plugins = spec.addons.iter().filter(|addon| addon.name != REGISTRY);
-    Ok(wire::WithToggles {
-        cluster,
-        toggles: plugins.map(|addon| addons::toggle(&addon.name, addon.enabled)).collect(),
-    })
-}
-
-fn check_update(update: &ClusterUpdate) -> Result<()> {
-    update.owner.as_deref().map_or(Ok(()), marks::check_owner)?;
-    check_as_spec(|spec| {
-        spec.name = update.name.clone().unwrap_or_else(|| spec.name.clone());
-        spec.tags = update.tags.clone();
-        spec.options = update.options.clone();
-    })
-}
-
-pub(crate) fn update_body(update: &ClusterUpdate, present: &wire::Cluster) -> Result<wire::ClusterBody> {
-    let options: ClusterOptions = update.options.get()?;
-    if present.ha && options.ha == Some(false) {
-        return Err(Error::new(ErrorKind::Unsupported, HA_STAYS));
-    }
-    let had = settings::read(present);
-    Error::check(Vec::from_iter(review::firewall_fault(&options, &had)))?;
-    let had = anykube_core::Options::new(&had);
-    let differs = |key: &str| {
-        update
-            .options
-            .values()
-            .get(key)
-            .is_some_and(|wanted| wanted != had.values().get(key).unwrap_or(&json!(false)))
-    };
-    if let Some(key) = FIXED_AT_CREATION.into_iter().find(|key| differs(key)) {
-        return Err(Error::unsupported(&format!("change `{key}` once a cluster exists")));
-    }
-    let replaced = [update.owner.as_ref().map(|_| marks::OWNER), update.protect.map(|_| marks::PROTECT)];
-    let replaced: Vec<_> = replaced.into_iter().flatten().collect();
-    let marks = marks::of_cluster(update.owner.as_deref(), update.protect == Some(true));
-    let mut body = settings::for_update(options, present);
-    body.name = update.name.clone().or(body.name);
-    body.tags = tags::for_update(present.tags.as_deref(), update.tags.as_ref(), &replaced, &marks)?;
-    Ok(body)
+fn check_update(update: &ClusterUpdate, seen: &Cluster) -> Result<()> {
+    update.check(&DigitalOceanRules, seen)?;
+    Error::check(Vec::from_iter(review::firewall_fault(&update.options.get()?, &seen.options.get()?)))
 }

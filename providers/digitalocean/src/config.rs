@@ -9,7 +9,7 @@ use anykube_http::{Endpoint, Network};
 use serde::Deserialize;
 
 use crate::builder::DEFAULT_ENDPOINT;
-use crate::{DigitalOcean, DigitalOceanBuilder};
+use crate::{Credentials, DigitalOcean, DigitalOceanBuilder};
 
 const TOKENS: [&str; 2] = ["DIGITALOCEAN_TOKEN", "DIGITALOCEAN_ACCESS_TOKEN"];
 const API_URL: &str = "DIGITALOCEAN_API_URL";
@@ -37,7 +37,7 @@ impl DoctlFile {
     }
 }
 
-pub(crate) fn find(connection: &Connection) -> Result<DigitalOceanBuilder> {
+pub(crate) fn builder(connection: &Connection) -> Result<DigitalOceanBuilder> {
     let env = &connection.env;
     let network = Network::from_environment(env);
     let endpoint = env.get(API_URL).map(|url| Endpoint::parse(url, API_URL, &network)).transpose()?;
@@ -51,7 +51,7 @@ pub(crate) fn find(connection: &Connection) -> Result<DigitalOceanBuilder> {
         .with_hint("unset one of them, or name a profile"));
     }
     let builder = match variable {
-        Some((name, token)) => DigitalOcean::builder(token)
+        Some((name, token)) => DigitalOcean::builder(Credentials::new(token))
             .found_in(name)
             .endpoint(endpoint.map_or(DEFAULT_ENDPOINT.into(), |endpoint| endpoint.to_string())),
         None => from_doctl(connection, endpoint, &network)?,
@@ -98,7 +98,7 @@ fn from_doctl(
         ))
         .with_hint(format!("unset {API_URL}, or set DIGITALOCEAN_TOKEN and name no profile")));
     }
-    Ok(DigitalOcean::builder(token.clone())
+    Ok(DigitalOcean::builder(Credentials::new(token.clone()))
         .found_in(format!("doctl context `{context}` in {place}"))
         .endpoint(endpoint.to_string()))
 }

@@ -1,18 +1,22 @@
 //! The API's replies as anykube's models.
 
+mod settings;
+
+use anykube_core::provider::reply::{details, unless_default};
 use anykube_core::{
     AssociatedResource, Cluster, Node, NodePool, Phase, Scaling, State, Taint, TaintEffect, Version,
 };
 use jiff::Timestamp;
 
-use crate::{PoolOptions, addons, settings, tags, wire};
+pub(crate) use self::settings::start_time;
+use crate::{PoolOptions, addons, marks, wire};
 
 /// The prefix of the labels that the server puts on nodes.
 pub(crate) const SERVER_LABELS: &str = "doks.digitalocean.com/";
 
-/// The API writes an empty string for what it does not know yet.
-pub(crate) fn known(text: &str) -> Option<String> {
-    (!text.is_empty()).then(|| text.into())
+/// Whether the server puts a taint with this key on machines of this size. The pool may then list it too.
+pub(crate) fn is_gpu_taint(size: &str, key: &str) -> bool {
+    size.starts_with("gpu-") && matches!(key, "nvidia.com/gpu" | "amd.com/gpu")
 }
 
 pub(crate) fn cluster(from: wire::Cluster) -> Cluster {
@@ -27,19 +31,17 @@ pub(crate) fn cluster(from: wire::Cluster) -> Cluster {
         _ => Phase::Unknown,
     };
     let mut cluster = Cluster::new(from.id.as_str(), &from.name, &from.region, state(phase, &from.status));
-    let marked = tags::read(from.tags.as_deref().unwrap_or_default());
+    let marked = marks::read(from.tags.as_deref().unwrap_or_default());
     cluster.version = from.version.parse().ok();
-    cluster.endpoint = known(&from.endpoint);
     cluster.created = from.created_at.parse().ok();
     cluster.owner = marked.marks.owner;
     cluster.protected = marked.protected;
     cluster.tags = marked.rest;
     cluster.options = settings::read(&from).into();
     cluster.addons = Some(addons::installed(&from));
-    let details = [("ipv4", &from.ipv4), ("updated", &from.updated_at)];
-    cluster
-        .details
-        .extend(details.into_iter().filter_map(|(key, text)| Some((key.into(), known(text)?.into()))));
+    cluster.endpoint = unless_default(from.endpoint);
+    cluster.details =
+        details([("ipv4", unless_default(from.ipv4)), ("updated", unless_default(from.updated_at))]);
     cluster.node_pools = from.node_pools.map(|pools| pools.into_iter().map(pool).collect());
     allow_for_upgrade(&cluster.state, cluster.node_pools.iter_mut().flatten());
     cluster
@@ -58,8 +60,8 @@ pub(crate) fn pool(from: wire::Pool) -> NodePool {
     let scaling = scaling(&from);
     let nodes: Vec<Node> = from.nodes.into_iter().map(node).collect();
     let mut pool = NodePool::new(from.id, from.name, pool_state(from.count, &nodes));
-    let marked = tags::read(from.tags.as_deref().unwrap_or_default());
-    pool.machine_types.extend(known(&from.size));
+    let marked = marks::read(from.tags.as_deref().unwrap_or_default());
+    pool.machine_types.extend(unless_default(from.size));
     pool.scaling = Some(scaling);
     pool.count = Some(from.count);
     pool.labels = from.labels;
@@ -67,7 +69,7 @@ pub(crate) fn pool(from: wire::Pool) -> NodePool {
     pool.taints = from.taints.into_iter().filter_map(taint).collect();
     pool.tags = marked.rest;
     pool.marks = marked.marks;
-    pool.options = PoolOptions { gpu_partition_mode: known(&from.gpu_partition_mode) }.into();
+    pool.options = PoolOptions { gpu_partition_mode: unless_default(from.gpu_partition_mode) }.into();
     pool.nodes = Some(nodes);
     pool
 }
@@ -107,7 +109,7 @@ fn node(from: wire::Node) -> Node {
         _ => Phase::Unknown,
     };
     let mut node = Node::new(from.id, from.name, state(phase, &from.status));
-    node.machine_id = known(&from.droplet_id);
+    node.machine_id = unless_default(from.droplet_id);
     node.created = from.created_at.parse().ok();
     node.updated = from.updated_at.parse().ok();
     node
@@ -139,7 +141,7 @@ pub(crate) fn associated(from: &wire::Associated) -> Vec<AssociatedResource> {
 
 pub(crate) fn messages(mut from: wire::Messages) -> Vec<String> {
     from.messages.sort_by_cached_key(|entry| entry.timestamp.parse::<Timestamp>().ok());
-    from.messages.into_iter().filter_map(|entry| known(&entry.message)).collect()
+    from.messages.into_iter().filter_map(|entry| unless_default(entry.message)).collect()
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use anykube_http::{RateLimit, Request, Response};
 use jiff::Timestamp;
 
 use crate::client::CLUSTERS;
-use crate::wire;
+use crate::{NAME, wire};
 
 /// What a refusal's message contains, what that means, and what to do.
 const REFUSALS: [(&str, ErrorKind, &str); 7] = [
@@ -78,6 +78,11 @@ pub(crate) fn quota(response: &Response) -> Option<RateLimit> {
     let reset = Timestamp::from_second(number("ratelimit-reset")?.try_into().ok()?).ok()?;
     let wait = Duration::try_from(reset.duration_since(Timestamp::now())).unwrap_or_default();
     Some(RateLimit::new(number("ratelimit-limit")?, number("ratelimit-remaining")?, wait))
+}
+
+/// Says which resource an error is about.
+pub(crate) fn about(resource: &impl ToString) -> impl Fn(Error) -> Error {
+    |error| error.with_provider(NAME).with_resource(resource.to_string())
 }
 
 /// A 404 for something that a read has just shown. The API has given that answer to requests that it disliked.

@@ -18,6 +18,7 @@
 
 mod access;
 mod addons;
+mod associated;
 mod auth;
 mod builder;
 mod catalog;
@@ -25,15 +26,16 @@ mod client;
 mod clusters;
 mod config;
 mod convert;
+mod draft;
 mod error;
+mod listing;
+mod marks;
 mod one_clicks;
 mod options;
 mod poll;
 mod pools;
 mod review;
 mod rules;
-mod settings;
-mod tags;
 #[cfg(test)]
 mod vendor_data;
 mod wire;
@@ -44,9 +46,10 @@ pub use access::ClusterCredentials;
 use anykube_core::provider::{Keys, Rules, async_trait};
 use anykube_core::{
     Account, AddonLifecycle, Catalog, Cloud, Cluster, ClusterLifecycle, ClusterSpec, Connection,
-    CredentialSource, Fault, NodePoolLifecycle, Operation, Progress, Provider, Result, SecretString, Timing,
+    CredentialSource, Fault, NodePoolLifecycle, Operation, Progress, Provider, Result, Timing,
 };
 pub use anykube_http::Network;
+pub use auth::Credentials;
 pub use builder::DigitalOceanBuilder;
 pub use options::{
     AddonOptions, AutoscalerConfiguration, ClusterOptions, ControlPlaneFirewall, Expander, MaintenanceDay,
@@ -62,13 +65,14 @@ pub struct DigitalOcean {
 }
 
 impl DigitalOcean {
-    /// Starts from an API token, and reads no variable or file.
-    pub fn builder(token: impl Into<SecretString>) -> DigitalOceanBuilder {
-        DigitalOceanBuilder::new(Keys::new(token.into()), "an explicit token")
+    /// Starts building a provider that reads no variable and no file.
+    pub fn builder(credentials: Credentials) -> DigitalOceanBuilder {
+        DigitalOceanBuilder::new(Keys::new(credentials), "an explicit token")
     }
 
-    /// Like [`builder`](Self::builder), with tokens that rotate. The source is asked before each request.
-    pub fn builder_with_source(source: impl CredentialSource<SecretString>) -> DigitalOceanBuilder {
+    /// Like [`builder`](Self::builder), with tokens that rotate. The source is asked before each request, and a
+    /// request whose token was rejected is sent again if the source has another by then.
+    pub fn builder_with_source(source: impl CredentialSource<Credentials>) -> DigitalOceanBuilder {
         DigitalOceanBuilder::new(Keys::rotating(source), "a credential source")
     }
 
@@ -88,7 +92,9 @@ impl Cloud for DigitalOcean {
     const RULES: &'static dyn Rules = &rules::DigitalOceanRules;
 
     fn connect(connection: &Connection) -> Result<Self> {
-        config::find(connection).and_then(DigitalOceanBuilder::build).map_err(|e| e.with_provider(NAME))
+        config::builder(connection)
+            .and_then(DigitalOceanBuilder::build)
+            .map_err(|error| error.with_provider(NAME))
     }
 }
 
@@ -139,3 +145,16 @@ impl Provider for DigitalOcean {
         self.client.registries.clear();
     }
 }
+
+/// Fails to compile unless users can move the provider, and the futures of its own calls, into a spawned task.
+#[cfg(test)]
+const _: fn(&DigitalOcean, &anykube_core::ClusterRef, &anykube_core::PoolId) = |cloud, cluster, pool| {
+    fn shared<T: Clone + Send + Sync + 'static>() {}
+    fn sent(_: impl Future + Send) {}
+
+    shared::<(DigitalOcean, DigitalOceanBuilder, Credentials, ClusterCredentials)>();
+    sent(cloud.cluster_credentials(cluster, &Default::default()));
+    sent(cloud.find_node_pool(pool));
+    sent(cloud.one_click_apps());
+    sent(cloud.install_one_click_apps(cluster, &[]));
+};

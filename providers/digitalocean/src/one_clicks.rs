@@ -1,14 +1,16 @@
 //! 1-Click apps. They cannot be listed on a cluster or removed from it, so they are not add-ons.
 
+use std::collections::HashSet;
+
 use anykube_core::{ClusterRef, Error, Fault, Result};
 use anykube_http::Method;
 use serde_json::json;
 
-use crate::client::about;
+use crate::error::about;
 use crate::{DigitalOcean, wire};
 
 impl DigitalOcean {
-    /// The slugs of the 1-Click apps that a cluster can install.
+    /// The slugs of the 1-Click apps that a cluster can install. This changes nothing, and is safe to repeat or drop.
     ///
     /// # Errors
     /// If the catalogue cannot be read.
@@ -20,7 +22,8 @@ impl DigitalOcean {
     /// Queues the install of these 1-Click apps. The API shows neither its progress nor its outcome.
     ///
     /// **Installing an app again overwrites it, with its data.** No plan makes this call, and it is never repeated
-    /// once it may have reached the API.
+    /// once it may have reached the API. A future that is dropped may have sent it. A slug that is given twice is sent
+    /// once, and no slugs send nothing.
     ///
     /// # Errors
     /// `Invalid` for an unknown slug, and `NotFound` for an absent cluster. After an error that
@@ -34,6 +37,8 @@ impl DigitalOcean {
         Error::check(unknown.map(|slug| Fault::unknown("", "1-Click app", slug, &offered)).collect())
             .map_err(about(cluster))?;
         self.client.read_cluster(&cluster.id).await?;
+        let mut seen = HashSet::new();
+        let slugs: Vec<_> = slugs.iter().filter(|slug| seen.insert(**slug)).collect();
         let request =
             self.client.request("oneClicks_install_kubernetes", Method::Post, "/v2/1-clicks/kubernetes");
         self.client

@@ -1,287 +1,72 @@
-//! Decides when work is done. No call returns a job, so every operation is judged from a read of its cluster.
+//! The reads behind a wait. No call returns a job, so every operation is judged from a read of its cluster.
+
+mod evidence;
+mod verdict;
 
 use std::collections::{BTreeSet, HashMap};
 
-use anykube_core::{
-    Cluster, ClusterId, ClusterUpdate, Error, ErrorKind, NodeId, NodePool, NodePoolUpdate, Operation,
-    OperationKind, Phase, Progress, Result, State, Timing, Version,
-};
+use anykube_core::{Cluster, ClusterId, Operation, OperationKind, Phase, Progress, Result, State};
 use futures_util::future::join_all;
-use serde::{Deserialize, Serialize};
 
-use crate::AddonOptions;
-use crate::client::{Client, about};
-use crate::rules::DigitalOceanRules;
+pub(crate) use self::evidence::Evidence;
+use self::verdict::judge;
+use crate::NAME;
+use crate::client::Client;
 
-/// How many looks must miss a change, after the settling time, before it counts as not made.
-const MISSES: u32 = 3;
-
-/// What a handle remembers. This is a stored format.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct Evidence {
-    /// The change that the cluster has to show.
-    pub(crate) cluster: Option<ClusterUpdate>,
-    /// The change that the pool has to show.
-    pub(crate) pool: Option<NodePoolUpdate>,
-    /// The registries that the cluster has to show.
-    pub(crate) registries: Option<Vec<String>>,
-    /// An upgrade's target.
-    pub(crate) version: Option<Version>,
-    /// The nodes that the work takes away.
-    pub(crate) leaving: Vec<NodeId>,
-    /// Whether the cluster had the target version already, so that there may be no work to see.
-    pub(crate) unsent: bool,
-    pub(crate) saw_upgrading: bool,
-    /// Whether the last look showed an upgrade's end, but no new nodes to prove it.
-    pub(crate) seemed_done: bool,
-    /// How many late looks in a row have not shown the change.
-    pub(crate) misses: u32,
-}
-
-impl Evidence {
-    /// Stores this in the handle of a write that was accepted just now.
-    pub(crate) fn attach(&self, mut operation: Operation) -> Operation {
-        operation.started = jiff::Timestamp::now();
-        operation.with_payload(self)
-    }
-}
+/// The read of each cluster. One that is too new to be listed has none.
+type Reads = HashMap<ClusterId, Result<Option<Cluster>>>;
 
 impl Client {
     pub(crate) async fn poll(&self, operation: &mut Operation) -> Result<Progress> {
-        if operation.done {
-            return Ok(Progress::Done);
+        if let Some(progress) = operation.known_progress(NAME) {
+            return progress;
         }
         let cluster = self.cluster_with_pools(&operation.cluster.id).await?;
         judge(operation, cluster.as_ref(), &self.timing())
     }
 
-    /// Reads each cluster once, and all of them in one listing where that takes fewer requests.
     pub(crate) async fn poll_all(&self, operations: &mut [Operation]) -> Vec<Result<Progress>> {
-        let timing = self.timing();
-        let open = || operations.iter().filter(|operation| !operation.done);
-        let mut unread: BTreeSet<&ClusterId> = open().map(|operation| &operation.cluster.id).collect();
-        let mut seen = HashMap::new();
-        if unread.len() > self.listing_cost() {
-            let listing = match self.all_clusters().await {
-                Ok(listing) => listing,
-                Err(error) => {
-                    let outcome = |done| if done { Ok(Progress::Done) } else { Err(error.clone()) };
-                    return operations.iter().map(|operation| outcome(operation.done)).collect();
-                }
-            };
-            for cluster in listing.into_iter().filter(|cluster| cluster.node_pools.is_some()) {
-                if unread.remove(&cluster.id) {
-                    seen.insert(cluster.id.clone(), Ok(Some(cluster)));
-                }
+        let open: Vec<_> =
+            operations.iter().filter(|operation| operation.known_progress(NAME).is_none()).collect();
+        let reads = self.read_clusters_of(&open).await;
+        let progress = |operation: &mut Operation| {
+            if let Some(progress) = operation.known_progress(NAME) {
+                return progress;
             }
-            // A listing may lag, so only a read proves a cluster gone. A new one is given time to appear.
-            let is_new = |operation: &&Operation| {
-                operation.kind == OperationKind::Create
-                    && operation.pool.is_none()
-                    && operation.addon.is_none()
-                    && operation.elapsed() < timing.window
-            };
-            let needed: BTreeSet<_> =
-                open().filter(|operation| !is_new(operation)).map(|o| &o.cluster.id).collect();
-            unread.retain(|id| needed.contains(id));
-        }
-        seen.extend(
-            join_all(
-                unread.into_iter().map(|id| async move { (id.clone(), self.cluster_with_pools(id).await) }),
-            )
-            .await,
-        );
-
-        let progress = |operation: &mut Operation| match seen.get(&operation.cluster.id) {
-            _ if operation.done => Ok(Progress::Done),
-            Some(Ok(cluster)) => judge(operation, cluster.as_ref(), &timing),
-            Some(Err(error)) => Err(error.clone()),
-            None => Ok(Progress::Pending(State::new(Phase::Creating, "accepted"))),
+            match reads.as_ref().map(|reads| reads.get(&operation.cluster.id)) {
+                Ok(Some(Ok(cluster))) => judge(operation, cluster.as_ref(), &self.timing()),
+                Ok(Some(Err(error))) | Err(error) => Err(error.clone()),
+                Ok(None) => Ok(Progress::Pending(State::new(Phase::Creating, "accepted"))),
+            }
         };
         operations.iter_mut().map(progress).collect()
     }
-}
 
-fn judge(operation: &mut Operation, cluster: Option<&Cluster>, timing: &Timing) -> Result<Progress> {
-    let mut evidence: Evidence = operation.payload()?;
-    let earlier_misses = std::mem::take(&mut evidence.misses);
-    let mut look = Look { operation, evidence, earlier_misses, timing };
-    let progress = match cluster {
-        None => look.absent(),
-        Some(cluster) if operation.pool.is_some() => look.pool(cluster),
-        Some(cluster) if operation.addon.is_some() => look.addon(cluster),
-        Some(cluster) => look.cluster(cluster),
-    };
-    let evidence = look.evidence;
-    operation.set_payload(&evidence);
-    Ok(progress)
-}
-
-struct Look<'a> {
-    operation: &'a Operation,
-    evidence: Evidence,
-    earlier_misses: u32,
-    timing: &'a Timing,
-}
-
-impl Look<'_> {
-    fn cluster(&mut self, cluster: &Cluster) -> Progress {
-        let state = &cluster.state;
-        match self.operation.kind {
-            OperationKind::Delete => Progress::Pending(state.clone()),
-            // This holds for a failed cluster too, whose protection can be lifted.
-            OperationKind::Update => match &self.evidence.cluster {
-                Some(update) if !update.reads_back(&DigitalOceanRules, cluster) => self.not_shown(state),
-                _ if state.is_changing() => Progress::Pending(state.clone()),
-                _ => Progress::Done,
-            },
-            _ if state.phase == Phase::Failed => self.broken(cluster),
-            OperationKind::Upgrade => self.upgrade(cluster),
-            _ => unsettled(cluster).map_or(Progress::Done, Progress::Pending),
-        }
-    }
-
-    /// The new version shows at once, and `running` may linger, so there has to be proof of work too.
-    fn upgrade(&mut self, cluster: &Cluster) -> Progress {
-        let seemed_done = std::mem::take(&mut self.evidence.seemed_done);
-        self.evidence.saw_upgrading |= cluster.state.phase == Phase::Updating;
-        if let Some(state) = unsettled(cluster) {
-            return Progress::Pending(state);
-        }
-        if self
-            .evidence
-            .version
-            .as_ref()
-            .zip(cluster.version.as_ref())
-            .is_none_or(|(to, now)| !now.reaches(to))
-        {
-            return self.not_shown(&cluster.state);
-        }
-        let replaced =
-            !self.evidence.leaving.is_empty() && !cluster.pools().iter().any(|pool| self.holds_leaver(pool));
-        if replaced || seemed_done {
-            return Progress::Done;
-        }
-        let unprovable = self.evidence.unsent || self.evidence.leaving.is_empty();
-        // One such look could be a late copy of the state before the work.
-        self.evidence.seemed_done =
-            self.evidence.saw_upgrading || (unprovable && self.operation.elapsed() >= self.timing.settle);
-        Progress::Pending(State::new(Phase::Updating, &cluster.state.word).message("confirming the upgrade"))
-    }
-
-    fn pool(&mut self, cluster: &Cluster) -> Progress {
-        let Some(pool) = cluster.pools().iter().find(|pool| Some(&pool.id) == self.operation.pool.as_ref())
-        else {
-            return self.absent();
-        };
-        if let Some(update) = &self.evidence.pool {
-            if !update.reads_back(&DigitalOceanRules, cluster, pool) {
-                return self.not_shown(&pool.state);
+    /// Reads each cluster once, and all of them in one listing where that takes fewer requests.
+    async fn read_clusters_of(&self, operations: &[&Operation]) -> Result<Reads> {
+        let mut unread: BTreeSet<_> = operations.iter().map(|operation| &operation.cluster.id).collect();
+        let mut reads = Reads::new();
+        if unread.len() > self.listing_cost() {
+            for cluster in self.all_clusters().await? {
+                if cluster.node_pools.is_some() && unread.remove(&cluster.id) {
+                    reads.insert(cluster.id.clone(), Ok(Some(cluster)));
+                }
             }
-            if update.scaling.is_none() && update.count.is_none() {
-                return Progress::Done;
-            }
-            // The autoscaler may move the count again, so it is waited for only as long as a read can lag.
-            if update.count.is_some_and(|count| pool.count != Some(count))
-                && self.operation.elapsed() < self.timing.window
-            {
-                return Progress::Pending(pool.state.clone());
-            }
+            // A listing may lag, so only a read proves a cluster gone. A new one is given time to appear.
+            let older = operations.iter().filter(|operation| !self.is_new_cluster(operation));
+            let needed: BTreeSet<_> = older.map(|operation| &operation.cluster.id).collect();
+            unread.retain(|id| needed.contains(id));
         }
-        if self.operation.kind != OperationKind::Delete && pool.state.is_ready() && !self.holds_leaver(pool) {
-            Progress::Done
-        } else if cluster.state.phase == Phase::Failed {
-            self.broken(cluster)
-        } else {
-            Progress::Pending(pool.state.clone())
-        }
+        let singly =
+            unread.into_iter().map(|id| async move { (id.clone(), self.cluster_with_pools(id).await) });
+        reads.extend(join_all(singly).await);
+        Ok(reads)
     }
 
-    fn addon(&mut self, cluster: &Cluster) -> Progress {
-        let found =
-            cluster.addons.iter().flatten().find(|addon| Some(&addon.id) == self.operation.addon.as_ref());
-        let shown = match self.operation.kind {
-            OperationKind::Settle => true,
-            OperationKind::Delete => found.is_none(),
-            _ => found.is_some_and(|addon| {
-                let actual =
-                    addon.options.get::<AddonOptions>().unwrap_or_default().registries.unwrap_or_default();
-                let same = |wanted: &Vec<String>| BTreeSet::from_iter(wanted) == BTreeSet::from_iter(&actual);
-                // A reply may say only that the integration is on.
-                actual.is_empty() || self.evidence.registries.as_ref().is_none_or(same)
-            }),
-        };
-        if shown { Progress::Done } else { self.not_shown(&cluster.state) }
-    }
-
-    fn holds_leaver(&self, pool: &NodePool) -> bool {
-        pool.nodes.iter().flatten().any(|node| self.evidence.leaving.contains(&node.id))
-    }
-
-    fn absent(&mut self) -> Progress {
-        if matches!(self.operation.kind, OperationKind::Delete | OperationKind::Settle) {
-            return Progress::Done;
-        }
-        let error = Error::not_found("it was deleted before the work ended");
-        self.miss(State::new(Phase::Unknown, "not listed"), error)
-    }
-
-    fn not_shown(&mut self, state: &State) -> Progress {
-        let error = Error::new(ErrorKind::Failed, "the API accepted the change, but does not show it")
-            .with_hint("it was ignored or someone undid it, so plan again to see what differs");
-        self.miss(State::new(Phase::Updating, &state.word).message("the change does not show yet"), error)
-    }
-
-    /// Pending while a lagging read could be the reason, and failed after that.
-    fn miss(&mut self, state: State, error: Error) -> Progress {
-        if self.operation.elapsed() >= self.timing.settle.max(self.timing.window) {
-            self.evidence.misses = self.earlier_misses.saturating_add(1);
-        }
-        if self.evidence.misses >= MISSES {
-            Progress::Failed(about(self.operation)(error))
-        } else {
-            Progress::Pending(state)
-        }
-    }
-
-    fn broken(&self, cluster: &Cluster) -> Progress {
-        let error = Error::new(ErrorKind::Failed, format!("the cluster is in the state {}", cluster.state))
-            .with_hint("it still exists and holds its name: ask DigitalOcean's support, or destroy it")
-            .with_last_state(Some(cluster.state.clone()));
-        Progress::Failed(about(self.operation)(error))
-    }
-}
-
-/// What keeps a cluster from being ready with all its pools.
-fn unsettled(cluster: &Cluster) -> Option<State> {
-    if !cluster.state.is_ready() {
-        return Some(cluster.state.clone());
-    }
-    let pool = cluster.pools().iter().find(|pool| !pool.state.is_ready())?;
-    Some(
-        State::new(Phase::Updating, &cluster.state.word)
-            .message(format!("pool {} is {}", pool.name, pool.state)),
-    )
-}
-
-#[cfg(test)]
-mod tests {
-    use anykube_core::provider::Rules;
-    use anykube_core::{AddonSpec, ClusterRef, Scope};
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn an_integration_that_names_no_registries_ends_the_wait() {
-        let reply = json!({"id": "c", "name": "n", "registry_enabled": true, "registries": null});
-        let cluster = crate::convert::cluster(serde_json::from_value(reply).unwrap());
-        let operation =
-            Operation::new(crate::NAME, OperationKind::Create, ClusterRef::new("c", Scope::all()));
-        let evidence = Evidence { registries: Some(vec!["one".into()]), ..Evidence::default() };
-        let mut operation =
-            evidence.attach(operation.addon(DigitalOceanRules.addon_id(&AddonSpec::new("registry"))));
-        assert_eq!(judge(&mut operation, Some(&cluster), &Timing::default()), Ok(Progress::Done));
+    fn is_new_cluster(&self, operation: &Operation) -> bool {
+        operation.kind == OperationKind::Create
+            && operation.pool.is_none()
+            && operation.addon.is_none()
+            && operation.elapsed() < self.timing().window
     }
 }

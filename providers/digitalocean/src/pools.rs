@@ -1,39 +1,17 @@
-use anykube_core::provider::{async_trait, if_present, marks};
+//! The life of a pool, and removing one of its nodes.
+
+use anykube_core::provider::{async_trait, if_present};
 use anykube_core::{
-    Cluster, ClusterRef, CreateNodePool, Error, ErrorKind, NodeId, NodePool, NodePoolLifecycle, NodePoolSpec,
-    NodePoolUpdate, Operation, OperationKind, Phase, PoolId, PoolMarks, RemoveNode, Result, Scaling, Taint,
+    Cluster, ClusterRef, CreateNodePool, Error, ErrorKind, NodeId, NodePool, NodePoolLifecycle,
+    NodePoolUpdate, Operation, OperationKind, Phase, PoolId, RemoveNode, Result, State,
 };
 use anykube_http::{Method, Request};
 
-use crate::client::{Client, about};
-use crate::clusters::check_as_spec;
-use crate::convert::{self, SERVER_LABELS};
-use crate::error::{false_absence, unless_leaving};
+use crate::client::Client;
+use crate::error::{about, false_absence, unless_leaving};
 use crate::poll::Evidence;
 use crate::rules::DigitalOceanRules;
-use crate::{DigitalOcean, NAME, PoolOptions, tags, wire};
-
-impl DigitalOcean {
-    /// Finds a pool and its cluster from the pool's id alone. This lists the account's clusters.
-    ///
-    /// # Errors
-    /// `NotFound` if no cluster has the pool, and `Ambiguous` if several do.
-    pub async fn find_node_pool(&self, id: &PoolId) -> Result<(Cluster, NodePool)> {
-        let mut matches = self.client.all_clusters().await?.into_iter().filter_map(|cluster| {
-            let pool = cluster.pools().iter().find(|pool| pool.id == *id)?.clone();
-            Some((cluster, pool))
-        });
-        match (matches.next(), matches.next()) {
-            (Some(found), None) => Ok(found),
-            (Some((one, _)), Some((other, _))) => Err(Error::new(
-                ErrorKind::Ambiguous,
-                format!("clusters {} and {} both list it", one.id, other.id),
-            )),
-            (None, _) => Err(Error::not_found("no cluster of this account has such a pool")),
-        }
-        .map_err(about(id))
-    }
-}
+use crate::{NAME, convert, draft, wire};
 
 #[async_trait]
 impl NodePoolLifecycle for Client {
@@ -49,7 +27,7 @@ impl NodePoolLifecycle for Client {
     async fn create(&self, cluster: &ClusterRef, request: &CreateNodePool) -> Result<Operation> {
         let body = request
             .check(&DigitalOceanRules)
-            .and_then(|()| create_body(&request.spec, &request.marks, request.count))
+            .and_then(|()| draft::pool(&request.spec, &request.marks, request.count))
             .map_err(about(&request.spec.name))?;
         let add = self.on_cluster("kubernetes_add_nodePool", Method::Post, &cluster.id);
         match self.json::<wire::OnePool>(add.path("/node_pools", &[]).json(&body)).await {
@@ -65,7 +43,10 @@ impl NodePoolLifecycle for Client {
         update: &NodePoolUpdate,
     ) -> Result<Operation> {
         let present = self.read_pool(cluster, pool).await?;
-        let body = update_body(update, present).map_err(about(pool))?;
+        // No rule for a pool looks at its cluster, which is therefore not read.
+        let unread = Cluster::new(cluster.id.clone(), "", "", State::default());
+        update.check(&DigitalOceanRules, &unread, &convert::pool(present.clone())).map_err(about(pool))?;
+        let body = draft::pool_update(update, present).map_err(about(pool))?;
         if update.is_empty() {
             return Ok(operation(OperationKind::Update, cluster, pool).finished());
         }
@@ -146,100 +127,4 @@ impl Client {
 
 fn operation(kind: OperationKind, cluster: &ClusterRef, pool: &PoolId) -> Operation {
     Operation::new(NAME, kind, cluster.clone()).pool(pool.clone())
-}
-
-/// Whether the server puts a taint with this key on machines of this size. The pool may then list it too.
-pub(crate) fn is_gpu_taint(size: &str, key: &str) -> bool {
-    size.starts_with("gpu-") && matches!(key, "nvidia.com/gpu" | "amd.com/gpu")
-}
-
-fn sized(scaling: Scaling, count: Option<u32>) -> wire::PoolBody {
-    let (auto, min, max, count) = match scaling {
-        Scaling::Fixed(count) => (false, 0, 0, Some(count)),
-        Scaling::Auto { min, max } => (true, min, max, count.map(|count| scaling.clamp(count))),
-    };
-    wire::PoolBody {
-        auto_scale: Some(auto),
-        min_nodes: Some(min),
-        max_nodes: Some(max),
-        count,
-        ..Default::default()
-    }
-}
-
-fn taints(taints: &[Taint]) -> Vec<wire::Taint> {
-    let taint = |taint: &Taint| wire::Taint {
-        key: Some(taint.key.clone()),
-        value: Some(taint.value.clone()),
-        effect: Some(taint.effect.as_str().into()),
-    };
-    taints.iter().map(taint).collect()
-}
-
-pub(crate) fn create_body(
-    spec: &NodePoolSpec,
-    marks: &PoolMarks,
-    count: Option<u32>,
-) -> Result<wire::PoolBody> {
-    let (Some(size), Some(scaling)) = (spec.machine_types.first(), spec.scaling) else {
-        return Err(Error::invalid(format!("the new pool `{}` needs a machine type and a size", spec.name)));
-    };
-    Ok(wire::PoolBody {
-        name: Some(spec.name.clone()),
-        size: Some(size.clone()),
-        tags: Some(tags::for_create(spec.tags.as_ref(), &tags::pool_marks(marks))),
-        labels: spec.labels.clone(),
-        taints: spec.taints.as_deref().map(taints),
-        gpu_partition_mode: spec.options.get::<PoolOptions>()?.gpu_partition_mode,
-        ..sized(scaling, count.or(Some(0)))
-    })
-}
-
-/// The whole pool with the update laid over it, because the API might reset what is left out.
-fn update_body(update: &NodePoolUpdate, present: wire::Pool) -> Result<wire::PoolBody> {
-    let mut asked = NodePoolSpec::named(update.name.as_deref().unwrap_or("pool"));
-    asked.scaling = update.scaling;
-    asked.labels = update.labels.clone();
-    asked.taints = update.taints.clone();
-    asked.tags = update.tags.clone();
-    asked.options = update.options.clone();
-    update.marks.iter().filter_map(|marks| marks.owner.as_deref()).try_for_each(marks::check_owner)?;
-    check_as_spec(|spec| spec.node_pools.push(asked))?;
-    let mode = update.options.get::<PoolOptions>()?.gpu_partition_mode;
-    if update.machine_types.as_ref().is_some_and(|sizes| *sizes != [present.size.as_str()])
-        || mode.is_some_and(|mode| mode != present.gpu_partition_mode)
-    {
-        return Err(Error::unsupported("change a pool's machine type or GPU partition mode in place")
-            .with_hint("replace the pool"));
-    }
-
-    let scaling = update.scaling.unwrap_or(convert::scaling(&present));
-    if matches!(scaling, Scaling::Fixed(fixed) if update.count.is_some_and(|count| count != fixed)) {
-        return Err(Error::invalid("`count` is for autoscaled pools").with_hint("set `scaling` instead"));
-    }
-    // A count overrules the autoscaler, so one is sent only if asked for or if new bounds exclude the present one.
-    let excluded = update.scaling.is_some() && scaling.clamp(present.count) != present.count;
-    let size = sized(scaling, update.count.or(excluded.then_some(present.count)));
-
-    let (mut labels, mut kept_taints) = (present.labels, present.taints);
-    if let Some(wanted) = &update.labels {
-        labels.retain(|key, _| key.starts_with(SERVER_LABELS));
-        labels.extend(wanted.clone());
-    }
-    if let Some(wanted) = &update.taints {
-        let from_server =
-            |key: &str| is_gpu_taint(&present.size, key) && wanted.iter().all(|taint| taint.key != key);
-        kept_taints.retain(|taint| taint.key.as_deref().is_some_and(from_server));
-        kept_taints.extend(taints(wanted));
-    }
-    let replaced =
-        if update.marks.is_some() { &[marks::OWNER, marks::POOL, marks::REPLACES][..] } else { &[] };
-    let marks = update.marks.as_ref().map(tags::pool_marks).unwrap_or_default();
-    Ok(wire::PoolBody {
-        name: Some(update.name.clone().unwrap_or(present.name)),
-        tags: tags::for_update(present.tags.as_deref(), update.tags.as_ref(), replaced, &marks)?,
-        labels: Some(labels),
-        taints: Some(kept_taints),
-        ..size
-    })
 }

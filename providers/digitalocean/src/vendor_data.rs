@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use anykube_core::{Cluster, ErrorKind, ExposeSecret, NodePool, Phase, Scaling};
+use anykube_core::{Cluster, ClusterSpec, ErrorKind, ExposeSecret, NodePool, Phase, Scaling};
 use anykube_http::Response;
 use serde_json::json;
 
 use crate::client::CLUSTERS;
 use crate::error::tests::error_at;
+use crate::rules::DigitalOceanRules;
 use crate::{access, convert, one_clicks, wire};
 
 const FIRST_ID: &str = "00000000-0000-4000-8000-000000000001";
@@ -34,12 +35,10 @@ fn assert_cluster(cluster: &Cluster, phase: Phase, version: &str, nodes: &[usize
         cluster.pools().iter().map(|pool| pool.nodes.as_ref().unwrap().len()).collect::<Vec<_>>(),
         nodes
     );
-    let faults = crate::clusters::check_as_spec(|spec| {
-        spec.options = cluster.options.clone();
-        spec.tags = Some(cluster.tags.clone());
-        spec.node_pools = cluster.pools().iter().map(NodePool::to_spec).collect();
-    });
-    assert_eq!(faults, Ok(()));
+    let mut spec = ClusterSpec::new(&cluster.name, &cluster.location, version.parse().unwrap());
+    (spec.options, spec.tags) = (cluster.options.clone(), Some(cluster.tags.clone()));
+    spec.node_pools = cluster.pools().iter().map(NodePool::to_spec).collect();
+    assert_eq!(spec.faults(&DigitalOceanRules), []);
 }
 
 fn assert_pool(pool: &NodePool, phase: Phase, scaling: Scaling, count: u32) {
@@ -109,10 +108,10 @@ fn check(name: &str, reply: Response) {
         }
         "get_credentials" => {
             let found = access::credentials(reply).unwrap();
-            assert!(found.server.contains(FIRST_ID) && found.client_key.is_none());
-            assert!(found.certificate_authority.unwrap().starts_with("-----BEGIN CERTIFICATE-----"));
-            assert_eq!(found.expires.unwrap().to_string(), "2019-11-09T11:50:28.889080521Z");
-            assert!(!found.token.unwrap().expose_secret().is_empty());
+            assert!(found.server().contains(FIRST_ID) && found.client_key().is_none());
+            assert!(found.certificate_authority().unwrap().starts_with("-----BEGIN CERTIFICATE-----"));
+            assert_eq!(found.expires().unwrap().to_string(), "2019-11-09T11:50:28.889080521Z");
+            assert!(!found.token().unwrap().expose_secret().is_empty());
         }
         "get_status_messages" => {
             assert!(convert::messages(reply.json().unwrap())[0].contains("droplet limit"))

@@ -1,27 +1,11 @@
 //! The API's own shapes. Replies may hold unknown fields and states, and null or nothing for any list or text.
 
-use anykube_core::provider::reply::null_as_default;
+use anykube_core::provider::reply::{lenient, null_as_default};
 use anykube_core::{JsonMap, SecretString, Tags};
 use serde::{Deserialize, Serialize};
 
 /// The state of a cluster that is gone but still shown.
 pub(crate) const DELETED: &str = "deleted";
-
-/// Reply structs. The `required` fields must be there, so that some other JSON is never read as an empty cloud.
-macro_rules! replies {
-    ($($name:ident {
-        $(required { $($(#[$must:meta])* $needed:ident: $needed_type:ty,)* })?
-        $(optional { $($field:ident: $type:ty,)* })?
-        $(others { $others:ident })?
-    })*) => {$(
-        #[derive(Debug, Default, Deserialize)]
-        pub(crate) struct $name {
-            $($($(#[$must])* pub(crate) $needed: $needed_type,)*)?
-            $($(#[serde(default, deserialize_with = "null_as_default")] pub(crate) $field: $type,)*)?
-            $(#[serde(flatten)] pub(crate) $others: JsonMap,)?
-        }
-    )*};
-}
 
 /// Structs that requests carry. What is `None` is left out, which the API tells from empty, zero and false.
 macro_rules! bodies {
@@ -33,104 +17,101 @@ macro_rules! bodies {
     )*};
 }
 
-replies! {
-    Error {
-        required { id: String, message: String, }
-        optional { request_id: String, }
-    }
-    Meta { optional { total: Option<usize>, } }
-    Links { optional { pages: Pages, } }
-    Pages { optional { next: String, } }
-    Status { optional { state: String, message: String, } }
+lenient! {
+    pub(crate) struct Error(id: String, message: String) { request_id: String }
+    pub(crate) struct Meta() { total: Option<usize> }
+    pub(crate) struct Links() { pages: Pages }
+    pub(crate) struct Pages() { next: String }
+    #[derive(Clone)]
+    pub(crate) struct Status() { state: String, message: String }
 
-    OneCluster { required { kubernetes_cluster: Cluster, } }
-    ClusterPage {
-        required { #[serde(deserialize_with = "null_as_default")] kubernetes_clusters: Vec<Cluster>, }
-        optional { meta: Meta, links: Links, }
+    pub(crate) struct OneCluster(kubernetes_cluster: Cluster) {}
+    pub(crate) struct ClusterPage(#[serde(deserialize_with = "null_as_default")] kubernetes_clusters: Vec<Cluster>) {
+        meta: Meta,
+        links: Links,
     }
-    Cluster {
-        required { id: String, name: String, }
-        optional {
-            region: String,
-            version: String,
-            status: Status,
-            endpoint: String,
-            ipv4: String,
-            created_at: String,
-            updated_at: String,
-            tags: Option<Vec<String>>,
-            node_pools: Option<Vec<Pool>>,
-            ha: bool,
-            auto_upgrade: bool,
-            surge_upgrade: bool,
-            isolated_workers: bool,
-            gpu_operator_ready: Option<bool>,
-            vpc_uuid: String,
-            worker_subnet_uuid: String,
-            cluster_subnet: String,
-            service_subnet: String,
-            maintenance_policy: Option<MaintenancePolicy>,
-            control_plane_firewall: Option<Firewall>,
-            cluster_autoscaler_configuration: Option<Autoscaler>,
-            sso: Option<Sso>,
-            registry_enabled: bool,
-            registries: Vec<String>,
-        }
-        others { toggles }
+    #[derive(Clone)]
+    pub(crate) struct Cluster(id: String, name: String, #[serde(flatten)] toggles: JsonMap) {
+        region: String,
+        version: String,
+        status: Status,
+        endpoint: String,
+        ipv4: String,
+        created_at: String,
+        updated_at: String,
+        tags: Option<Vec<String>>,
+        node_pools: Option<Vec<Pool>>,
+        ha: bool,
+        auto_upgrade: bool,
+        surge_upgrade: bool,
+        isolated_workers: bool,
+        gpu_operator_ready: bool,
+        vpc_uuid: String,
+        worker_subnet_uuid: String,
+        cluster_subnet: String,
+        service_subnet: String,
+        maintenance_policy: Option<MaintenancePolicy>,
+        control_plane_firewall: Option<Firewall>,
+        cluster_autoscaler_configuration: Option<Autoscaler>,
+        sso: Option<Sso>,
+        registry_enabled: bool,
+        registries: Vec<String>,
     }
 
-    OnePool { required { node_pool: Pool, } }
-    PoolPage {
-        required { #[serde(deserialize_with = "null_as_default")] node_pools: Vec<Pool>, }
-        optional { meta: Meta, links: Links, }
+    pub(crate) struct OnePool(node_pool: Pool) {}
+    pub(crate) struct PoolPage(#[serde(deserialize_with = "null_as_default")] node_pools: Vec<Pool>) {
+        meta: Meta,
+        links: Links,
     }
-    Pool {
-        required { id: String, }
-        optional {
-            name: String,
-            size: String,
-            count: u32,
-            auto_scale: bool,
-            min_nodes: u32,
-            max_nodes: u32,
-            tags: Option<Vec<String>>,
-            labels: Tags,
-            taints: Vec<Taint>,
-            gpu_partition_mode: String,
-            nodes: Vec<Node>,
-        }
+    #[derive(Clone)]
+    pub(crate) struct Pool(id: String) {
+        name: String,
+        size: String,
+        count: u32,
+        auto_scale: bool,
+        min_nodes: u32,
+        max_nodes: u32,
+        tags: Option<Vec<String>>,
+        labels: Tags,
+        taints: Vec<Taint>,
+        gpu_partition_mode: String,
+        nodes: Vec<Node>,
     }
-    Node {
-        optional { id: String, name: String, status: Status, droplet_id: String, created_at: String, updated_at: String, }
+    #[derive(Clone)]
+    pub(crate) struct Node() {
+        id: String,
+        name: String,
+        status: Status,
+        droplet_id: String,
+        created_at: String,
+        updated_at: String,
     }
 
-    OfferReply { required { options: Offer, } }
-    Offer { optional { regions: Vec<Entry>, versions: Vec<Entry>, sizes: Vec<Entry>, } }
-    Entry { optional { slug: String, name: String, } }
-    Upgrades { optional { available_upgrade_versions: Vec<Entry>, } }
-    Registries { optional { registries: Vec<Entry>, } }
+    pub(crate) struct OfferReply(options: Offer) {}
+    pub(crate) struct Offer() { regions: Vec<Entry>, versions: Vec<Entry>, sizes: Vec<Entry> }
+    pub(crate) struct Entry() { slug: String, name: String }
+    pub(crate) struct Upgrades() { available_upgrade_versions: Vec<Entry> }
+    pub(crate) struct Registries() { registries: Vec<Entry> }
 
-    Associated { optional { load_balancers: Vec<Resource>, volumes: Vec<Resource>, volume_snapshots: Vec<Resource>, } }
-    Resource {
-        required { id: String, }
-        optional { name: String, }
+    pub(crate) struct Associated() {
+        load_balancers: Vec<Resource>,
+        volumes: Vec<Resource>,
+        volume_snapshots: Vec<Resource>,
     }
-    Messages { optional { messages: Vec<Message>, } }
-    Message { optional { message: String, timestamp: String, } }
-    Credentials {
-        required { server: String, }
-        optional {
-            certificate_authority_data: String,
-            client_certificate_data: String,
-            client_key_data: SecretString,
-            token: SecretString,
-            expires_at: String,
-        }
+    pub(crate) struct Resource(id: String) { name: String }
+    pub(crate) struct Messages() { messages: Vec<Message> }
+    pub(crate) struct Message() { message: String, timestamp: String }
+    pub(crate) struct Credentials(server: String) {
+        certificate_authority_data: String,
+        client_certificate_data: String,
+        client_key_data: SecretString,
+        token: SecretString,
+        expires_at: String,
     }
-    OneClicks {
-        required { #[serde(rename = "1_clicks", deserialize_with = "null_as_default")] apps: Vec<OneClick>, }
-    }
-    OneClick { optional { slug: String, r#type: String, } }
+    pub(crate) struct OneClicks(
+        #[serde(rename = "1_clicks", deserialize_with = "null_as_default")] apps: Vec<OneClick>
+    ) {}
+    pub(crate) struct OneClick() { slug: String, r#type: String }
 }
 
 bodies! {

@@ -60,7 +60,8 @@ pub(crate) async fn a_one_click_install_is_never_repeated() -> TestResult {
     let world = World::new(harness());
     let (cluster, cloud) = (create(&world, world.spec("prod")).await?, cloud(&world));
     let installs = |app| simulation(world.sim(), |sim| sim.one_click_installs(cluster.id.as_str(), app));
-    cloud.install_one_click_apps(&cluster, &["cert-manager"]).await?;
+    cloud.install_one_click_apps(&cluster, &["cert-manager", "cert-manager"]).await?;
+    assert_eq!(last_body(&world)["addon_slugs"], json!(["cert-manager"]));
     assert_eq!(installs("cert-manager"), 1);
 
     let error = cloud.install_one_click_apps(&cluster, &["monitring"]).await.unwrap_err();

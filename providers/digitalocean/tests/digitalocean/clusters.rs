@@ -2,8 +2,8 @@ use std::time::Duration;
 
 use anykube_core::provider::json::is_subset;
 use anykube_core::{
-    AddonSpec, ClusterUpdate, CreateCluster, DeleteCluster, ErrorKind, ExposeSecret, KubeconfigRequest,
-    Options, Tags, Taint, TaintEffect,
+    AddonSpec, ClusterRef, ClusterUpdate, CreateCluster, DeleteCluster, ErrorKind, ExposeSecret,
+    KubeconfigRequest, Options, Scope, Tags, Taint, TaintEffect,
 };
 use anykube_digitalocean::{
     AutoscalerConfiguration, ClusterOptions, ControlPlaneFirewall, Expander, MaintenanceDay,
@@ -205,20 +205,26 @@ pub(crate) async fn credentials_have_a_lifetime_and_stay_out_of_debug_output() -
     let world = World::new(harness());
     let (cluster, cloud) = (create(&world, world.spec("prod")).await?, cloud(&world));
     world.clear_log();
-    let credentials = cloud.credentials(&cluster, Some(Duration::from_secs(600))).await?;
+    let lasting = |seconds| KubeconfigRequest::default().lifetime(Duration::from_secs(seconds));
+    let credentials = cloud.cluster_credentials(&cluster, &lasting(600)).await?;
     let kubeconfig = world.provider().clusters().kubeconfig(&cluster, &KubeconfigRequest::default()).await?;
     let queries: Vec<_> = world.sim().log().into_iter().map(|entry| entry.request.query).collect();
     assert_eq!(queries, ["expiry_seconds=600", "type=token"]);
-    assert_eq!(Some(&credentials.server), kubeconfig.server().as_ref());
-    assert_eq!(credentials.certificate_authority, kubeconfig.certificate_authority());
+    assert_eq!(Some(credentials.server()), kubeconfig.server().as_deref());
+    assert_eq!(credentials.certificate_authority(), kubeconfig.certificate_authority().as_deref());
 
     let (shown, secrets) = (format!("{cloud:?} {credentials:?} {kubeconfig:?}"), world.sim().secrets());
-    assert!(secrets.contains(&credentials.token.unwrap().expose_secret().into()));
+    assert!(secrets.contains(&credentials.token().unwrap().expose_secret().into()));
     assert!(secrets.iter().all(|secret| !shown.contains(secret)), "{shown}");
-    assert_eq!(
-        cloud.credentials(&cluster, Some(Duration::ZERO)).await.unwrap_err().kind(),
-        ErrorKind::Invalid
-    );
+
+    world.clear_log();
+    let private = KubeconfigRequest::default().private(true);
+    for (request, kind) in [(lasting(0), ErrorKind::Invalid), (private, ErrorKind::Unsupported)] {
+        assert_eq!(cloud.cluster_credentials(&cluster, &request).await.unwrap_err().kind(), kind);
+    }
+    assert!(world.sim().log().is_empty());
+    let absent = ClusterRef::new("00000000-0000-4000-8000-00000000dead", Scope::all());
+    assert!(cloud.cluster_credentials(&absent, &lasting(600)).await.unwrap_err().is_not_found());
     Ok(())
 }
 

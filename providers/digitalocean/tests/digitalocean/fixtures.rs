@@ -48,12 +48,11 @@ async fn own_calls(tape: &Tape) -> TestResult {
     let _ = tape.finish("remove the registry", async || addons.uninstall(&cluster, &registry).await).await?;
     tape.step("install a 1-Click app", cloud.install_one_click_apps(&cluster, &["cert-manager"])).await?;
 
-    let hour = Duration::from_secs(3600);
-    let request = KubeconfigRequest::default().lifetime(hour);
+    let request = KubeconfigRequest::default().lifetime(Duration::from_secs(3600));
     tape.step("fetch a kubeconfig", async { Ok(clusters.kubeconfig(&cluster, &request).await?.server()) })
         .await?;
-    tape.step("fetch credentials", async { Ok(cloud.credentials(&cluster, Some(hour)).await?.server) })
-        .await?;
+    let server = async { Ok(cloud.cluster_credentials(&cluster, &request).await?.server().to_owned()) };
+    tape.step("fetch credentials", server).await?;
     tape.step("read its messages", clusters.messages(&cluster)).await?;
     tape.step("list what it made", clusters.associated(&cluster)).await?;
     let request = DeleteCluster::default().delete_associated(true);

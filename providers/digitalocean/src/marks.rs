@@ -1,4 +1,6 @@
-//! DigitalOcean's tags are plain strings without case. A pair is stored as `key:value`, or as `key` alone.
+//! Ownership marks and a user's tags, to and from DigitalOcean's tags. This is a stored format.
+//!
+//! Those are plain strings without case. A pair is stored as `key:value`, or as `key` alone.
 
 use std::collections::{BTreeSet, HashSet};
 

@@ -1,0 +1,88 @@
+//! From [`ClusterOptions`] to the API's fields.
+
+use anykube_core::provider::reply::unless_default;
+use serde::Serialize;
+
+use crate::convert::start_time;
+use crate::{ClusterOptions, wire};
+
+pub(super) fn for_create(want: ClusterOptions) -> wire::ClusterBody {
+    wire::ClusterBody {
+        // From 1.36 the API's default is a billed setting that cannot be undone.
+        ha: want.ha.or(Some(false)),
+        isolated_workers: want.isolated_workers,
+        vpc_uuid: want.vpc_uuid.clone(),
+        worker_subnet_uuid: want.worker_subnet_uuid.clone(),
+        cluster_subnet: want.cluster_subnet.clone(),
+        service_subnet: want.service_subnet.clone(),
+        ..changeable(want, &wire::Cluster::default())
+    }
+}
+
+/// An update that repeats whatever the API might reset if it were left out, the tags aside.
+pub(super) fn for_update(want: ClusterOptions, present: &wire::Cluster) -> wire::ClusterBody {
+    let mut body = changeable(want, present);
+    body.name = Some(present.name.clone());
+    body.auto_upgrade.get_or_insert(present.auto_upgrade);
+    body.surge_upgrade.get_or_insert(present.surge_upgrade);
+    body.maintenance_policy = body.maintenance_policy.or_else(|| present_window(present));
+    body
+}
+
+/// The wanted settings. An object may replace the old one whole, so its other members are filled in.
+fn changeable(want: ClusterOptions, present: &wire::Cluster) -> wire::ClusterBody {
+    wire::ClusterBody {
+        ha: want.ha,
+        auto_upgrade: want.auto_upgrade,
+        surge_upgrade: want.surge_upgrade,
+        gpu_operator_ready: want.gpu_operator_ready,
+        maintenance_policy: want.maintenance_policy.and_then(unless_default).map(|policy| {
+            let old = present_window(present).unwrap_or_default();
+            wire::MaintenancePolicy {
+                day: policy.day.map(to_word).or(old.day).or(Some("any".into())),
+                start_time: policy.start_time.or(old.start_time).or(Some("00:00".into())),
+            }
+        }),
+        control_plane_firewall: want.control_plane_firewall.and_then(unless_default).map(|firewall| {
+            let old = present.control_plane_firewall.clone().unwrap_or_default();
+            wire::Firewall {
+                enabled: firewall.enabled.or(old.enabled),
+                allowed_addresses: firewall.allowed_addresses.or(old.allowed_addresses),
+            }
+        }),
+        cluster_autoscaler_configuration: want.cluster_autoscaler_configuration.and_then(unless_default).map(
+            |new| {
+                let old = present.cluster_autoscaler_configuration.clone().unwrap_or_default();
+                wire::Autoscaler {
+                    scale_down_utilization_threshold: new
+                        .scale_down_utilization_threshold
+                        .or(old.scale_down_utilization_threshold),
+                    scale_down_unneeded_time: new.scale_down_unneeded_time.or(old.scale_down_unneeded_time),
+                    expanders: new
+                        .expanders
+                        .map(|list| list.into_iter().map(to_word).collect())
+                        .or(old.expanders),
+                }
+            },
+        ),
+        sso: want.sso.and_then(unless_default).map(|sso| {
+            let old = present.sso.clone().unwrap_or_default();
+            wire::Sso {
+                enabled: sso.enabled.or(old.enabled),
+                required: sso.required.or(old.required),
+                issuer_url: sso.issuer_url.or(old.issuer_url),
+                client_id: sso.client_id.or(old.client_id),
+            }
+        }),
+        ..wire::ClusterBody::default()
+    }
+}
+
+fn present_window(cluster: &wire::Cluster) -> Option<wire::MaintenancePolicy> {
+    let policy = cluster.maintenance_policy.as_ref()?;
+    Some(wire::MaintenancePolicy { day: policy.day.clone(), start_time: start_time(policy) })
+}
+
+fn to_word(variant: impl Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().into()
+}

@@ -1,0 +1,119 @@
+//! Finding and listing clusters and pools.
+
+use std::sync::atomic::Ordering;
+
+use anykube_core::provider::if_present;
+use anykube_core::{Cluster, ClusterId, ClusterRef, Error, ErrorKind, NodePool, Phase, PoolId, Result};
+use anykube_http::{Method, Page, PageRequest, Request, read_pages};
+
+use crate::client::{CLUSTERS, Client};
+use crate::error::about;
+use crate::{DigitalOcean, NAME, convert, wire};
+
+const PAGE_SIZE: usize = 200;
+
+impl DigitalOcean {
+    /// Finds a pool and its cluster from the pool's id alone. This lists the account's clusters, so a pool that
+    /// was made a moment ago may not show yet. It changes nothing, and is safe to repeat or drop.
+    ///
+    /// # Errors
+    /// `NotFound` if no cluster has the pool, and `Ambiguous` if several do.
+    pub async fn find_node_pool(&self, id: &PoolId) -> Result<(Cluster, NodePool)> {
+        let mut matches = self.client.all_clusters().await?.into_iter().filter_map(|cluster| {
+            let pool = cluster.pools().iter().find(|pool| pool.id == *id)?.clone();
+            Some((cluster, pool))
+        });
+        match (matches.next(), matches.next()) {
+            (Some(found), None) => Ok(found),
+            (Some((one, _)), Some((other, _))) => Err(Error::new(
+                ErrorKind::Ambiguous,
+                format!("clusters {} and {} both list it", one.id, other.id),
+            )),
+            (None, _) => Err(Error::not_found("no cluster of this account has such a pool")),
+        }
+        .map_err(about(id))
+    }
+}
+
+fn paged(request: Request, page: &PageRequest) -> Request {
+    request.query("page", page.number).query("per_page", PAGE_SIZE)
+}
+
+impl Client {
+    /// Every cluster of every region, with its pools, nodes and add-ons.
+    pub(crate) async fn all_clusters(&self) -> Result<Vec<Cluster>> {
+        let fetch = |page: PageRequest| async move {
+            let request = self.request("kubernetes_list_clusters", Method::Get, CLUSTERS);
+            let reply: wire::ClusterPage = self.json(paged(request, &page)).await?;
+            let (total, size) = (reply.meta.total, reply.kubernetes_clusters.len());
+            if page.number == 1 {
+                let pages = total.unwrap_or(size).div_ceil(size.max(1)).max(1);
+                self.listing_pages.store(pages, Ordering::Relaxed);
+            }
+            let clusters = reply.kubernetes_clusters.into_iter().map(convert::cluster).collect();
+            Ok(Page::new(clusters, total).last(reply.links.is_last()))
+        };
+        let id = |cluster: &Cluster| cluster.id.to_string();
+        let mut clusters = read_pages(&self.timing(), id, fetch).await.map_err(|e| e.with_provider(NAME))?;
+        clusters.retain(|cluster| cluster.state.word != wire::DELETED);
+        Ok(clusters)
+    }
+
+    /// How many requests the last listing of clusters took.
+    pub(crate) fn listing_cost(&self) -> usize {
+        self.listing_pages.load(Ordering::Relaxed)
+    }
+
+    /// A cluster as the API words it. An absent one is `NotFound`.
+    pub(crate) async fn read_cluster(&self, id: &ClusterId) -> Result<wire::Cluster> {
+        let request = self.on_cluster("kubernetes_get_cluster", Method::Get, id);
+        let reply: wire::OneCluster = self.json(request).await.map_err(about(id))?;
+        Some(reply.kubernetes_cluster)
+            .filter(|cluster| cluster.status.state != wire::DELETED)
+            .ok_or_else(|| about(id)(Error::not_found("the cluster has been deleted")))
+    }
+
+    pub(crate) async fn find_cluster(&self, id: &ClusterId) -> Result<Option<Cluster>> {
+        Ok(if_present(self.read_cluster(id).await)?.map(convert::cluster))
+    }
+
+    /// A cluster with its pools, or `None` if it is gone.
+    pub(crate) async fn cluster_with_pools(&self, id: &ClusterId) -> Result<Option<Cluster>> {
+        let Some(mut cluster) = self.find_cluster(id).await? else { return Ok(None) };
+        if cluster.node_pools.is_none() {
+            cluster.node_pools = if_present(self.all_pools(id).await)?;
+            convert::allow_for_upgrade(&cluster.state, cluster.node_pools.iter_mut().flatten());
+        }
+        Ok(Some(cluster).filter(|cluster| cluster.node_pools.is_some()))
+    }
+
+    pub(crate) async fn all_pools(&self, cluster: &ClusterId) -> Result<Vec<NodePool>> {
+        let fetch = |page: PageRequest| async move {
+            let request = self.on_cluster("kubernetes_list_nodePools", Method::Get, cluster);
+            let reply: wire::PoolPage = self.json(paged(request.path("/node_pools", &[]), &page)).await?;
+            let pools = reply.node_pools.into_iter().map(convert::pool).collect();
+            Ok(Page::new(pools, reply.meta.total).last(reply.links.is_last()))
+        };
+        read_pages(&self.timing(), |pool: &NodePool| pool.id.to_string(), fetch).await.map_err(about(cluster))
+    }
+
+    /// Pools that were read alone. Whether one is really leaving depends on its cluster, which is read only then.
+    pub(crate) async fn in_context(
+        &self,
+        cluster: &ClusterId,
+        mut pools: Vec<NodePool>,
+    ) -> Result<Vec<NodePool>> {
+        if pools.iter().any(|pool| pool.state.phase == Phase::Deleting)
+            && let Some(cluster) = self.find_cluster(cluster).await?
+        {
+            convert::allow_for_upgrade(&cluster.state, &mut pools);
+        }
+        Ok(pools)
+    }
+
+    /// A pool as the API words it. An absent one is `NotFound`.
+    pub(crate) async fn read_pool(&self, cluster: &ClusterRef, pool: &PoolId) -> Result<wire::Pool> {
+        let request = self.on_pool("kubernetes_get_nodePool", Method::Get, cluster, pool);
+        Ok(self.json::<wire::OnePool>(request).await.map_err(about(pool))?.node_pool)
+    }
+}
