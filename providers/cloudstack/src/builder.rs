@@ -71,7 +71,8 @@ impl CloudStackBuilder {
         self
     }
 
-    /// Builds the provider. This sends no request.
+    /// Builds the provider. This is cheap and sends no request, so wrong keys show only at the first call.
+    /// Providers for the same account share one rate limit.
     ///
     /// # Errors
     /// `Auth` for an empty key. `Invalid` for a missing or unsafe endpoint, or an unusable certificate.
@@ -86,13 +87,14 @@ impl CloudStackBuilder {
         }
         let identity = self.keys.fixed().map(|credentials| credentials.api_key.expose_secret());
         let account = Account::new(NAME, &endpoint, self.source, identity);
-        Ok(CloudStack(Arc::new(Client {
+        let client = Client {
             transport: Transport::new(&account, self.network, self.timing)?,
             account,
             endpoint,
             keys: self.keys,
             get_only: self.get_only,
             cache: Cache::default(),
-        })))
+        };
+        Ok(CloudStack { client: Arc::new(client) })
     }
 }

@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anykube_core::provider::{Keys, async_trait};
-use anykube_core::{Account, Error, ErrorKind, Result, Retry};
-use anykube_http::{Endpoint, Method, Page, Protocol, Request, Response, Transport, read_pages};
+use anykube_core::{Account, Error, ErrorKind, Result, Retry, Timing};
+use anykube_http::{
+    Endpoint, Method, Page, PageRequest, Protocol, Request, Response, Transport, read_pages,
+    read_pages_within,
+};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
@@ -13,6 +16,7 @@ use crate::catalog::Cache;
 use crate::{Credentials, error, wire};
 
 /// What a provider's clones share.
+#[derive(Debug)]
 pub(crate) struct Client {
     pub(crate) account: Account,
     pub(crate) endpoint: Endpoint,
@@ -22,8 +26,8 @@ pub(crate) struct Client {
     pub(crate) cache: Cache,
 }
 
-/// A command's own parameters.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+/// A command's own parameters. One may be a password, so there is no `Debug`.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Params(Vec<(String, String)>);
 
 impl Params {
@@ -59,6 +63,10 @@ pub(crate) enum Count {
 }
 
 impl Client {
+    pub(crate) fn timing(&self) -> Timing {
+        self.transport.timing()
+    }
+
     pub(crate) async fn read<T: DeserializeOwned>(&self, command: &'static str, params: Params) -> Result<T> {
         self.send(Method::Get, command, params).await
     }
@@ -72,9 +80,6 @@ impl Client {
     }
 
     /// Reads a listing to its end.
-    ///
-    /// Operators set the largest page and a larger one is refused, so the first request names no size and the later
-    /// ones ask for as much as it brought.
     pub(crate) async fn read_all<T: DeserializeOwned>(
         &self,
         command: &'static str,
@@ -82,18 +87,41 @@ impl Client {
         count: Count,
         id: fn(&T) -> String,
     ) -> Result<Vec<T>> {
-        let (size, params) = (&AtomicUsize::new(0), &params);
-        read_pages(&self.transport.timing(), id, |page| async move {
-            let asked = (page.number > 1).then(|| size.load(Ordering::Relaxed));
-            let params = params.clone().maybe("page", asked.and(Some(page.number))).maybe("pagesize", asked);
-            let listing: wire::Listing<T> = self.read(command, params).await?;
-            if asked.is_none() {
-                size.store(listing.items.len(), Ordering::Relaxed);
-            }
-            let short = asked.is_some_and(|asked| listing.items.len() < asked);
-            Ok(Page::new(listing.items, listing.count.filter(|_| count == Count::Total)).last(short))
-        })
-        .await
+        let size = AtomicUsize::new(0);
+        read_pages(&self.timing(), id, |page| self.page(command, &params, count, &size, page)).await
+    }
+
+    /// Reads a listing whose `count` is its total, or gives `None` if it has more than `most_pages`.
+    pub(crate) async fn read_within<T: DeserializeOwned>(
+        &self,
+        command: &'static str,
+        params: Params,
+        most_pages: usize,
+        id: fn(&T) -> String,
+    ) -> Result<Option<Vec<T>>> {
+        let size = AtomicUsize::new(0);
+        let fetch = |page| self.page(command, &params, Count::Total, &size, page);
+        read_pages_within(&self.timing(), most_pages, id, fetch).await
+    }
+
+    /// Operators set the largest page and a larger one is refused, so the first request names no size and the later
+    /// ones ask for as much as it brought, which `size` remembers.
+    async fn page<T: DeserializeOwned>(
+        &self,
+        command: &'static str,
+        params: &Params,
+        count: Count,
+        size: &AtomicUsize,
+        page: PageRequest,
+    ) -> Result<Page<T>> {
+        let asked = (page.number > 1).then(|| size.load(Ordering::Relaxed));
+        let params = params.clone().maybe("page", asked.and(Some(page.number))).maybe("pagesize", asked);
+        let listing: wire::Listing<T> = self.read(command, params).await?;
+        if asked.is_none() {
+            size.store(listing.items.len(), Ordering::Relaxed);
+        }
+        let short = asked.is_some_and(|asked| listing.items.len() < asked);
+        Ok(Page::new(listing.items, listing.count.filter(|_| count == Count::Total)).last(short))
     }
 
     async fn send<T: DeserializeOwned>(
@@ -110,8 +138,7 @@ impl Client {
             }
             request = request.query(name, value);
         }
-        let reply = self.transport.decode(self, request, |response| open(command, &response)).await;
-        reply.map_err(error::explain_certificate)
+        self.transport.decode(self, request, |response| open(command, &response)).await
     }
 }
 

@@ -7,111 +7,19 @@ use anykube_core::{
     Version,
 };
 
-use crate::catalog::{is_id, is_one_hop};
-use crate::client::{Client, Count, Params};
+use crate::catalog::is_id;
+use crate::client::{Client, Params};
+use crate::jobs::handle;
+use crate::listing::absent;
+use crate::offerings::Offerings;
+use crate::phase::require_phase;
 use crate::poll::{Evidence, Outcome};
 use crate::rules::CloudStackRules;
-use crate::scale::Offerings;
-use crate::scope::Holder;
-use crate::{ClusterOptions, NAME, convert, description, wire};
+use crate::{ClusterOptions, convert, marks, wire};
 
-pub(crate) const LIST: &str = "listKubernetesClusters";
 const ROLE_OFFERINGS: [&str; 2] = ["controlOffering", "etcdOffering"];
 
-pub(crate) fn absent(cluster: &ClusterRef) -> Error {
-    Error::not_found("there is no such cluster")
-        .with_provider(NAME)
-        .with_resource(cluster)
-        .with_hint("a project's cluster shows only when the project is named")
-}
-
-/// A row that is `Destroyed` is about to be removed, and counts as gone.
-pub(crate) fn stands(cluster: &wire::Cluster) -> bool {
-    cluster.state != "Destroyed"
-}
-
-/// `Ok` if the cluster is in one of these phases. The server would say otherwise only inside a job.
-pub(crate) fn require_phase(cluster: &wire::Cluster, allowed: &[Phase]) -> Result<()> {
-    let state = convert::state(cluster);
-    let message = format!("the cluster is {state}");
-    let error = match state.phase {
-        _ if cluster.is_external() => Error::new(ErrorKind::Unsupported, convert::EXTERNAL),
-        phase if allowed.contains(&phase) => return Ok(()),
-        _ if state.is_changing() => Error::new(ErrorKind::Busy, message),
-        phase => Error::invalid(message).with_hint(way_out(phase)),
-    };
-    Err(error.with_provider(NAME).with_resource(&cluster.id))
-}
-
-/// What to do about a cluster that stays in this phase.
-pub(crate) fn way_out(phase: Phase) -> &'static str {
-    match phase {
-        Phase::Stopped => "start it first",
-        Phase::Degraded => {
-            "it recovers by itself once all its machines run; else stop and start it, or destroy it"
-        }
-        Phase::Failed => "destroy it and create it again",
-        _ => "",
-    }
-}
-
-pub(crate) fn handle(kind: OperationKind, cluster: &ClusterRef) -> Operation {
-    Operation::new(NAME, kind, cluster.clone())
-}
-
 impl Client {
-    pub(crate) async fn records(&self, params: Params) -> Result<Vec<wire::Cluster>> {
-        self.read_all(LIST, params, Count::Total, |cluster: &wire::Cluster| cluster.id.clone()).await
-    }
-
-    pub(crate) async fn record(&self, cluster: &ClusterRef) -> Result<Option<wire::Cluster>> {
-        let id = cluster.id.as_str();
-        if !is_id(id) {
-            return Ok(None);
-        }
-        let found = self.records(self.holder(&cluster.scope).await?.params().with("id", id)).await;
-        let found = if_present(found).map_err(|error| error.with_resource(cluster))?;
-        Ok(found.into_iter().flatten().find(|found| found.id.eq_ignore_ascii_case(id)).filter(stands))
-    }
-
-    pub(crate) async fn existing(&self, cluster: &ClusterRef) -> Result<wire::Cluster> {
-        self.record(cluster).await?.ok_or_else(|| absent(cluster))
-    }
-
-    /// Sends the command that starts an operation's job.
-    pub(crate) async fn submit(
-        &self,
-        operation: Operation,
-        command: &'static str,
-        params: Params,
-    ) -> Result<Operation> {
-        let reply = self.write::<wire::Accepted>(command, params.with("id", &operation.cluster)).await;
-        let job = reply.map_err(|error| error.with_resource(&operation.cluster))?.jobid;
-        Ok(operation.job(job))
-    }
-
-    async fn model(&self, found: &wire::Cluster, holder: &Holder) -> Result<Cluster> {
-        let version = self.version_with_id(found.kubernetesversionid.as_deref()).await?;
-        Ok(convert::cluster(found, holder, version.and_then(|version| version.number())))
-    }
-
-    /// The clusters among `records` that are in the scope's zone, for which the server has no filter.
-    async fn models(
-        &self,
-        records: &[wire::Cluster],
-        holder: &Holder,
-        scope: &Scope,
-    ) -> Result<Vec<Cluster>> {
-        let zone_id = self.zone_id_of(scope).await?;
-        let mut clusters = Vec::new();
-        for found in
-            records.iter().filter(|found| stands(found) && (zone_id.is_none() || found.zoneid == zone_id))
-        {
-            clusters.push(self.model(found, holder).await?);
-        }
-        Ok(clusters)
-    }
-
     /// The offerings that an update of the options asks for.
     async fn wanted_offerings(&self, found: &wire::Cluster, options: &ClusterOptions) -> Result<Offerings> {
         let mut offerings = Offerings::of(found);
@@ -147,11 +55,8 @@ impl ClusterLifecycle for Client {
 
     async fn list_if_short(&self, scope: &Scope) -> Result<Option<Vec<Cluster>>> {
         let holder = self.holder(scope).await?;
-        let page: wire::Listing<wire::Cluster> = self.read(LIST, holder.params()).await?;
-        if page.pages() > 1 {
-            return Ok(None);
-        }
-        self.models(&page.items, &holder, scope).await.map(Some)
+        let Some(records) = self.records_within(holder.params(), 1).await? else { return Ok(None) };
+        self.models(&records, &holder, scope).await.map(Some)
     }
 
     async fn get(&self, cluster: &ClusterRef) -> Result<Option<Cluster>> {
@@ -170,7 +75,7 @@ impl ClusterLifecycle for Client {
         }
         let draft = self.draft(spec).await.map_err(|error| error.with_resource(&spec.name))?;
         let text = spec.options.get::<ClusterOptions>()?.description.unwrap_or_default();
-        let params = draft.params.with("description", description::marked(&text, &request.owner));
+        let params = draft.params.with("description", marks::marked(&text, &request.owner));
 
         let reply = self.write::<wire::Created>("createKubernetesCluster", params).await;
         let created = reply.map_err(|error| error.with_resource(&spec.name))?;
@@ -214,7 +119,7 @@ impl ClusterLifecycle for Client {
         }
         require_phase(&found, &[Phase::Ready])?;
         let target = self.version(found.zoneid.as_deref(), to, running.as_ref()).await?;
-        if let Some((from, to)) = from.zip(target.number()).filter(|(from, to)| !is_one_hop(from, to)) {
+        if let Some((from, to)) = from.zip(target.number()).filter(|(from, to)| !from.is_one_hop_to(to)) {
             return Err(Error::invalid(format!("there is no upgrade from {from} to {to}"))
                 .with_resource(cluster)
                 .with_hint("go to a later patch or to the next minor version"));

@@ -1,5 +1,7 @@
 //! Finding credentials where Terraform, `cs` and `cmk` keep them.
 
+mod tls;
+
 use std::path::{Path, PathBuf};
 
 use anykube_core::provider::text;
@@ -15,6 +17,7 @@ const TERRAFORM_VARIABLES: Names = ["CLOUDSTACK_API_URL", "CLOUDSTACK_API_KEY", 
 const CS_VARIABLES: Names = ["CLOUDSTACK_ENDPOINT", "CLOUDSTACK_KEY", "CLOUDSTACK_SECRET"];
 const CMK_KEYS: Names = ["url", "apikey", "secretkey"];
 const CS_KEYS: Names = ["endpoint", "key", "secret"];
+const PROFILE_FILES: &str = "~/.cmk/config, ~/.cloudstack.ini, ./cloudstack.ini or $CLOUDSTACK_CONFIG";
 const CMK_DEFAULT_PROFILE: &str = "localcloud";
 const CMK_DEFAULTS: [(&str, &str); 3] =
     [("url", "http://localhost:8080/client/api"), ("username", "admin"), ("password", "password")];
@@ -55,7 +58,7 @@ pub(crate) fn builder(connection: &Connection) -> Result<CloudStackBuilder> {
     check_endpoints(env, &source)?;
     Ok(CloudStack::builder(source.credentials)
         .endpoint(source.endpoint)
-        .network(network(env, &source.section)?)
+        .network(tls::network(env, &source.section)?)
         .timing(connection.timing)
         .get_only(env.is_on("CLOUDSTACK_HTTP_GET_ONLY"))
         .source(source.name))
@@ -79,8 +82,6 @@ fn named_profile(env: &Environment, profile: &str) -> Result<Source> {
     })
 }
 
-const PROFILE_FILES: &str = "~/.cmk/config, ~/.cloudstack.ini, ./cloudstack.ini or $CLOUDSTACK_CONFIG";
-
 fn current_profile(env: &Environment) -> Result<Source> {
     // Whoever sets a variable of `cs` means its file, and not whatever `cmk` used last.
     let wants_cs = env.first(&["CLOUDSTACK_REGION", "CLOUDSTACK_CONFIG"]).is_some();
@@ -95,7 +96,7 @@ fn current_profile(env: &Environment) -> Result<Source> {
         } else {
             "no credentials".into()
         };
-        Error::new(ErrorKind::Auth, message).with_provider(crate::NAME).with_hint(format!(
+        Error::new(ErrorKind::Auth, message).with_hint(format!(
             "set {}, or keep a profile with API keys in {PROFILE_FILES}",
             TERRAFORM_VARIABLES.join(", ")
         ))
@@ -123,7 +124,6 @@ fn cmk_profile(env: &Environment, profile: Option<&str>) -> Result<Option<Source
         path.display()
     );
     Err(Error::new(ErrorKind::Auth, message)
-        .with_provider(crate::NAME)
         .with_hint("give it `apikey` and `secretkey`, or choose another profile"))
 }
 
@@ -169,47 +169,9 @@ fn check_endpoints(env: &Environment, source: &Source) -> Result<()> {
     Ok(())
 }
 
-/// The TLS settings of `cs`: each from the profile, else from its variable, as `cmk`'s file has no place for them.
-fn network(env: &Environment, section: &Properties) -> Result<Network> {
-    let setting = |key: &str| {
-        filled(section.get(key)).or_else(|| filled(env.get(&format!("CLOUDSTACK_{}", key.to_uppercase()))))
-    };
-    let read = |path: &str| text::read(Path::new(path));
-    let unverified = setting("dangerous_no_tls_verify").and_then(switch) == Some(true);
-    let mut network = Network::from_environment(env).danger_skip_verification(unverified);
-
-    match setting("verify").map(|value| (value, switch(value))) {
-        Some((path, None)) => network = network.ca(read(path)?),
-        Some((_, Some(false))) if !unverified => {
-            return Err(Error::invalid(
-                "CLOUDSTACK_VERIFY, or a profile's `verify`, cannot switch checking off",
-            )
-            .with_hint("give it the path of the server's CA, or set CLOUDSTACK_DANGEROUS_NO_TLS_VERIFY=1"));
-        }
-        _ => {}
-    }
-    match (setting("cert"), setting("cert_key")) {
-        (Some(certificate), key) => {
-            let key = key.map(read).transpose()?.unwrap_or_default();
-            Ok(network.client_certificate(read(certificate)?, key))
-        }
-        (None, Some(_)) => Err(Error::invalid("there is a client key but no client certificate")
-            .with_hint("set CLOUDSTACK_CERT, or the profile's `cert`")),
-        (None, None) => Ok(network),
-    }
-}
-
-fn switch(value: &str) -> Option<bool> {
-    match value.to_ascii_lowercase().as_str() {
-        "1" | "true" | "yes" | "on" => Some(true),
-        "0" | "false" | "no" | "off" => Some(false),
-        _ => None,
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use anykube_core::Provider;
+    use anykube_core::{Cloud, Provider};
 
     use super::*;
 
@@ -232,7 +194,11 @@ mod tests {
         let folder = home.path().to_str().unwrap();
         let mut connection = Connection::new([variables, &[("HOME", folder), ("PWD", folder)]].concat());
         connection.profile = profile.map(Into::into);
-        let outcome = builder(&connection).and_then(CloudStackBuilder::build);
+        let outcome = CloudStack::connect(&connection);
+        assert!(
+            outcome.as_ref().err().is_none_or(|error| error.provider() == Some(crate::NAME)),
+            "{outcome:?}"
+        );
         assert!(!format!("{outcome:?}").contains("s3cret"), "{outcome:?}");
         outcome.map_or_else(|error| error.to_string(), |cloud| cloud.account().endpoint.clone())
     }

@@ -1,11 +1,12 @@
 //! From CloudStack's replies to the portable models.
 
+use anykube_core::provider::reply::{details, unless_default};
 use anykube_core::{Cluster, JsonMap, Node, NodePool, Phase, Scaling, State, Version};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::scope::Holder;
-use crate::{ClusterOptions, description, wire};
+use crate::{ClusterOptions, marks, wire};
 
 const POOL_NAME: &str = "workers";
 pub(crate) const EXTERNAL: &str = "it is externally managed, and CloudStack only keeps a record of it";
@@ -91,7 +92,7 @@ pub(crate) fn cluster(found: &wire::Cluster, holder: &Holder, version: Option<Ve
 }
 
 fn options(found: &wire::Cluster, holder: &Holder) -> ClusterOptions {
-    let (text, _) = description::split(found.description.as_deref().unwrap_or_default());
+    let (text, _) = marks::split(found.description.as_deref().unwrap_or_default());
     let (account, domain) = match holder {
         Holder::Account { name, domain_id } => Some((name.clone(), domain_id.clone())).unzip(),
         _ => (None, None),
@@ -99,18 +100,18 @@ fn options(found: &wire::Cluster, holder: &Holder) -> ClusterOptions {
     // The network that the server made goes with the cluster, so a spec must not name it.
     let own_network = found.associatednetworkname == Some(format!("{}-network", found.name));
     ClusterOptions {
-        description: Some(text.into()).filter(|text: &String| !text.is_empty()),
+        description: unless_default(text.into()),
         project: filled(&found.project).or(filled(&found.projectid)),
         account,
         domain,
-        control_nodes: found.controlnodes.or(found.masternodes).filter(|nodes| *nodes > 0),
-        etcd_nodes: found.etcdnodes.filter(|nodes| *nodes > 0),
+        control_nodes: found.controlnodes.or(found.masternodes).and_then(unless_default),
+        etcd_nodes: found.etcdnodes.and_then(unless_default),
         control_offering: filled(&found.controlofferingname),
         etcd_offering: filled(&found.etcdofferingname).filter(|_| found.has_etcd_nodes()),
         key_pair: filled(&found.keypair),
         network: filled(&found.associatednetworkname).or(filled(&found.networkid)).filter(|_| !own_network),
         cni_configuration: filled(&found.cniconfigname).or(filled(&found.cniconfigurationid)),
-        csi: found.csienabled.filter(|enabled| *enabled),
+        csi: found.csienabled.and_then(unless_default),
         ..ClusterOptions::default()
     }
 }
@@ -168,19 +169,28 @@ pub(crate) fn node(machine: &wire::Machine) -> Node {
 }
 
 fn owner(found: &wire::Cluster) -> Option<String> {
-    description::split(found.description.as_deref()?).1.map(Into::into)
+    marks::split(found.description.as_deref()?).1.map(Into::into)
 }
 
 fn filled(text: &Option<String>) -> Option<String> {
-    text.clone().filter(|text| !text.is_empty())
+    text.clone().and_then(unless_default)
 }
 
 pub(crate) fn timestamp(text: &Option<String>) -> Option<Timestamp> {
     text.as_ref()?.parse().ok()
 }
 
-fn details<const N: usize>(facts: [(&str, Option<String>); N]) -> JsonMap {
-    facts.into_iter().filter_map(|(key, value)| Some((key.into(), value?.into()))).collect()
+pub(crate) fn detail<'a>(details: &'a JsonMap, key: &str) -> Option<&'a str> {
+    details.get(key)?.as_str()
+}
+
+/// Whether `wanted` is the name or the id that `details` hold for this option.
+pub(crate) fn is_called(details: &JsonMap, option: &str, wanted: &str) -> bool {
+    [option, &format!("{option}Id")].iter().any(|key| detail(details, key) == Some(wanted))
+}
+
+pub(crate) fn has_offering(pool: &NodePool, wanted: &str) -> bool {
+    pool.machine_types == [wanted] || is_called(&pool.details, "machineType", wanted)
 }
 
 #[cfg(test)]

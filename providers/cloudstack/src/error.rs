@@ -120,20 +120,6 @@ fn wait_in(text: &str) -> Option<Duration> {
     digits.parse().ok().map(Duration::from_millis)
 }
 
-/// Names this cloud's own remedy for a certificate that is not trusted. Terraform never checks it, so many are not.
-pub(crate) fn explain_certificate(error: Error) -> Error {
-    if error.kind() != ErrorKind::Transport || !error.message().contains("UnknownIssuer") {
-        return error;
-    }
-    Error::new(error.kind(), error.message())
-        .with_provider(crate::NAME)
-        .with_operation(error.operation().unwrap_or_default())
-        .with_hint(
-            "if the server has a private CA, set CLOUDSTACK_VERIFY to the path of that CA's certificate \
-             (in code, `Network::ca`)",
-        )
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;

@@ -23,10 +23,15 @@ mod client;
 mod clusters;
 mod config;
 mod convert;
-mod create;
-mod description;
+mod draft;
 mod error;
+mod findings;
+mod jobs;
+mod listing;
+mod marks;
+mod offerings;
 mod options;
+mod phase;
 mod poll;
 mod pools;
 mod review;
@@ -38,13 +43,12 @@ mod unblock;
 mod vendor_data;
 mod wire;
 
-use std::fmt;
 use std::sync::Arc;
 
 use anykube_core::provider::{Keys, Rules, async_trait};
 use anykube_core::{
-    Account, Catalog, Cloud, Cluster, ClusterLifecycle, ClusterRef, ClusterSpec, Connection,
-    CredentialSource, Fault, Node, NodePoolLifecycle, Operation, Progress, Provider, Result, Timing,
+    Account, Catalog, Cloud, Cluster, ClusterLifecycle, ClusterSpec, Connection, CredentialSource, Fault,
+    NodePoolLifecycle, Operation, Progress, Provider, Result, Timing,
 };
 pub use anykube_http::Network;
 pub use auth::Credentials;
@@ -57,8 +61,10 @@ use self::client::Client;
 const NAME: &str = "cloudstack";
 
 /// One account of a CloudStack installation. Clones are cheap and share their caches.
-#[derive(Clone)]
-pub struct CloudStack(Arc<Client>);
+#[derive(Clone, Debug)]
+pub struct CloudStack {
+    client: Arc<Client>,
+}
 
 impl CloudStack {
     /// The key in [`Scope::qualifiers`](anykube_core::Scope::qualifiers) for the name of another account, which
@@ -72,26 +78,17 @@ impl CloudStack {
         CloudStackBuilder::new(Keys::new(credentials))
     }
 
-    /// Like [`builder`](Self::builder), with keys that rotate.
+    /// Like [`builder`](Self::builder), with keys that rotate. The source is asked before each request.
     pub fn builder_with_source(source: impl CredentialSource<Credentials>) -> CloudStackBuilder {
         CloudStackBuilder::new(Keys::rotating(source))
     }
 
-    /// Finds credentials where Terraform, `cs` and `cmk` keep them.
+    /// Finds credentials where Terraform, `cs` and `cmk` keep them. This sends no request.
     ///
     /// # Errors
     /// `Auth` if there are none, and `Invalid` if the sources contradict each other.
     pub fn from_env() -> Result<Self> {
         Self::connect(&Connection::from_env()?)
-    }
-
-    /// Every machine of a cluster with its role. The pool's own nodes are only the workers.
-    ///
-    /// # Errors
-    /// `NotFound` if the cluster is absent.
-    pub async fn nodes_by_role(&self, cluster: &ClusterRef) -> Result<Vec<(NodeRole, Node)>> {
-        let found = self.0.existing(cluster).await?;
-        Ok(found.machines().map(|machine| (convert::role(machine), convert::node(machine))).collect())
     }
 }
 
@@ -102,39 +99,39 @@ impl Provider for CloudStack {
     }
 
     fn account(&self) -> &Account {
-        &self.0.account
+        &self.client.account
     }
 
     fn timing(&self) -> Timing {
-        self.0.transport.timing()
+        self.client.timing()
     }
 
     fn clusters(&self) -> &dyn ClusterLifecycle {
-        &*self.0
+        &*self.client
     }
 
     fn node_pools(&self) -> &dyn NodePoolLifecycle {
-        &*self.0
+        &*self.client
     }
 
     fn catalog(&self) -> &dyn Catalog {
-        &*self.0
+        &*self.client
     }
 
     async fn poll(&self, operation: &mut Operation) -> Result<Progress> {
-        self.0.poll(operation).await
+        self.client.poll(operation).await
     }
 
     async fn poll_all(&self, operations: &mut [Operation]) -> Vec<Result<Progress>> {
-        self.0.poll_all(operations).await
+        self.client.poll_all(operations).await
     }
 
     async fn review(&self, want: &ClusterSpec, seen: Option<&Cluster>) -> Result<Vec<Fault>> {
-        self.0.review(want, seen).await
+        self.client.review(want, seen).await
     }
 
     fn refresh(&self) {
-        self.0.cache.clear();
+        self.client.cache.clear();
     }
 }
 
@@ -144,12 +141,18 @@ impl Cloud for CloudStack {
     const RULES: &'static dyn Rules = &rules::CloudStackRules;
 
     fn connect(connection: &Connection) -> Result<Self> {
-        config::builder(connection)?.build()
+        config::builder(connection)
+            .and_then(CloudStackBuilder::build)
+            .map_err(|error| error.with_provider(NAME))
     }
 }
 
-impl fmt::Debug for CloudStack {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("CloudStack").field("account", &self.0.account).finish_non_exhaustive()
-    }
-}
+/// Fails to compile unless users can move the provider, and the futures of its own calls, into a spawned task.
+#[cfg(test)]
+const _: fn(&CloudStack, &anykube_core::ClusterRef) = |cloud, cluster| {
+    fn shared<T: Clone + Send + Sync + 'static>() {}
+    fn sent(_: impl Future + Send) {}
+
+    shared::<(CloudStack, CloudStackBuilder, Credentials)>();
+    sent(cloud.nodes_by_role(cluster));
+};

@@ -1,3 +1,5 @@
+//! The settings that only CloudStack has. What is unset is unmanaged.
+
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::path::PathBuf;
@@ -9,7 +11,6 @@ use serde::{Deserialize, Serialize};
 
 options! {
     /// The settings of a CloudStack cluster. Its one pool has none of its own.
-    #[derive(Eq)]
     ClusterOptions {
         /// Free text. The ownership mark is added after it. It cannot change.
         description: String,

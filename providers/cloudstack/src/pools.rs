@@ -2,15 +2,30 @@
 
 use anykube_core::provider::async_trait;
 use anykube_core::{
-    ClusterRef, CreateNodePool, Error, ErrorKind, Feature, NodeId, NodePool, NodePoolLifecycle,
+    ClusterRef, CreateNodePool, Error, ErrorKind, Feature, Node, NodeId, NodePool, NodePoolLifecycle,
     NodePoolUpdate, Operation, OperationKind, Phase, PoolId, RemoveNode, Result,
 };
 
 use crate::client::{Client, Params};
-use crate::clusters::{handle, require_phase};
+use crate::jobs::handle;
+use crate::offerings::Offerings;
+use crate::phase::require_phase;
 use crate::poll::{Evidence, Outcome};
-use crate::scale::{self, Offerings, Step};
-use crate::{convert, wire};
+use crate::scale::{self, Step};
+use crate::{CloudStack, NodeRole, convert, wire};
+
+impl CloudStack {
+    /// Every machine of a cluster with its role. The pool's own nodes are only the workers.
+    ///
+    /// A cluster that has no machines yet gives none. This changes nothing, and is safe to repeat or drop.
+    ///
+    /// # Errors
+    /// `NotFound` if the cluster is absent, or is in a project that its scope does not name.
+    pub async fn nodes_by_role(&self, cluster: &ClusterRef) -> Result<Vec<(NodeRole, Node)>> {
+        let found = self.client.existing(cluster).await?;
+        Ok(found.machines().map(|machine| (convert::role(machine), convert::node(machine))).collect())
+    }
+}
 
 impl Client {
     async fn with_pool(&self, cluster: &ClusterRef, pool: &PoolId) -> Result<(wire::Cluster, NodePool)> {

@@ -1,54 +1,18 @@
 //! The plan-time checks that need the server: whatever it would otherwise refuse minutes later, inside a job.
 
-use anykube_core::{Cluster, ClusterSpec, Error, ErrorKind, Fault, Phase, Result, RunState};
+use anykube_core::{Cluster, ClusterSpec, ErrorKind, Fault, Phase, Result, RunState};
 
 use crate::ClusterOptions;
 use crate::client::Client;
+use crate::convert::{detail, has_offering, is_called};
 use crate::error::STOP_FIRST;
-use crate::rules::{detail, has_offering, is_called};
-use crate::scale::Offerings;
+use crate::findings::Findings;
+use crate::offerings::Offerings;
 use crate::wire::{Offering, SupportedVersion};
 
 pub(crate) const MACHINE_TYPE: &str = "nodePools[0].machineType";
 const FEWEST_CPUS: u32 = 2;
 const LEAST_MEMORY_MB: u64 = 2048;
-
-/// The faults of several look-ups, so that they are reported together.
-#[derive(Default)]
-pub(crate) struct Findings {
-    faults: Vec<Fault>,
-    ambiguous: bool,
-}
-
-impl Findings {
-    /// The value of a look-up, or `None` if the spec was at fault. A failed read stays an error.
-    pub(crate) fn keep<T>(&mut self, result: Result<T>) -> Result<Option<T>> {
-        match result {
-            Err(error) if !error.faults().is_empty() => {
-                self.ambiguous |= error.kind() == ErrorKind::Ambiguous;
-                self.faults.extend_from_slice(error.faults());
-                Ok(None)
-            }
-            other => other.map(Some),
-        }
-    }
-
-    pub(crate) fn extend(&mut self, faults: impl IntoIterator<Item = Fault>) {
-        self.faults.extend(faults);
-    }
-
-    pub(crate) fn has(&self, path: &str) -> bool {
-        self.faults.iter().any(|fault| fault.path == path)
-    }
-
-    pub(crate) fn into_result(self) -> Result<()> {
-        if self.ambiguous {
-            Err(Error::from_faults(ErrorKind::Ambiguous, self.faults))
-        } else {
-            Error::check(self.faults)
-        }
-    }
-}
 
 /// Why nodes of this offering cannot run `version`, or any version.
 pub(crate) fn unfit(offering: &Offering, version: Option<&SupportedVersion>, path: &str) -> Option<Fault> {

@@ -1,18 +1,15 @@
-//! What can be judged offline.
+//! What can be judged without the server: what CloudStack can do, and what a difference costs.
+
+mod check;
 
 use anykube_core::provider::{Change, Effect, OptionTypes, Rules};
 use anykube_core::{
-    Capabilities, ClusterSpec, Fault, Feature, Impact, JsonMap, NodePool, NodePoolUpdate, Phase, Pools,
-    Scaling, Scope,
+    Capabilities, ClusterSpec, Fault, Feature, Impact, NodePool, NodePoolUpdate, Phase, Pools, Scaling, Scope,
 };
-use serde_json::Value;
 
-use crate::catalog::is_id;
-use crate::{ClusterOptions, description, scale, scope};
-
-/// The server's limit on a parameter, which it counts as Java does.
-const LONGEST_VALUE: usize = 255;
-const SMALLEST_ROOT_DISK_GB: u32 = 8;
+pub(crate) use self::check::text_fault;
+use crate::convert::{has_offering, is_called};
+use crate::{ClusterOptions, scale, scope};
 
 static CAPABILITIES: Capabilities = Capabilities::new(
     Pools::One,
@@ -32,27 +29,7 @@ impl Rules for CloudStackRules {
     }
 
     fn check(&self, want: &ClusterSpec) -> Vec<Fault> {
-        let mut faults = Vec::from_iter(text_fault("name", &want.name));
-        if want.id.as_ref().is_some_and(|id| !is_id(id.as_str())) {
-            faults.push(Fault::new("id", "a cluster's id is a UUID"));
-        }
-        for (index, pool) in want.node_pools.iter().enumerate() {
-            if let Some(mut fault) = pool.scaling.and_then(scaling_fault) {
-                fault.path = format!("nodePools[{index}].{}", fault.path);
-                faults.push(fault);
-            }
-            if !pool.options.is_empty() {
-                faults.push(Fault::new(format!("nodePools[{index}].options"), scale::NO_POOL_OPTIONS));
-            }
-        }
-        match want.options.get() {
-            Ok(options) => faults.extend(option_faults(&options)),
-            Err(error) => faults.push(Fault::new("options", error.message())),
-        }
-        for (key, value) in want.options.values() {
-            text_faults(format!("options.{key}"), value, &mut faults);
-        }
-        faults
+        check::faults(want)
     }
 
     fn scope(&self, want: &ClusterSpec) -> Scope {
@@ -106,83 +83,6 @@ impl Rules for CloudStackRules {
             _ => vec![update],
         }
     }
-}
-
-pub(crate) fn detail<'a>(details: &'a JsonMap, key: &str) -> Option<&'a str> {
-    details.get(key)?.as_str()
-}
-
-/// Whether `wanted` is the name or the id that `details` hold for this option.
-pub(crate) fn is_called(details: &JsonMap, option: &str, wanted: &str) -> bool {
-    [option, &format!("{option}Id")].iter().any(|key| detail(details, key) == Some(wanted))
-}
-
-pub(crate) fn has_offering(pool: &NodePool, wanted: &str) -> bool {
-    pool.machine_types == [wanted] || is_called(&pool.details, "machineType", wanted)
-}
-
-/// What the server would refuse only inside a job, with a path within the pool.
-pub(crate) fn scaling_fault(scaling: Scaling) -> Option<Fault> {
-    let no_workers = |path| Fault::new(path, format!("this cloud cannot {}", Feature::ScaleToZero.what()));
-    match scaling {
-        Scaling::Fixed(0) => Some(no_workers("count")),
-        Scaling::Auto { min: 0, .. } => Some(no_workers("autoscale.min")),
-        Scaling::Auto { min, max } if max <= min => Some(
-            Fault::new("autoscale", format!("max ({max}) must be above min ({min})"))
-                .hint("for a fixed size, write `count`"),
-        ),
-        _ => None,
-    }
-}
-
-fn option_faults(options: &ClusterOptions) -> Vec<Fault> {
-    let bad_variable = |name: &String| {
-        name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
-    };
-    let checks = [
-        (
-            options.description.as_deref().is_some_and(description::imitates_mark),
-            "description",
-            "text that begins `[anykube-` is reserved for the ownership mark",
-        ),
-        (options.control_nodes == Some(0), "controlNodes", "a cluster needs at least one control node"),
-        (
-            options.root_disk_gb.is_some_and(|size| size < SMALLEST_ROOT_DISK_GB),
-            "rootDiskGb",
-            "a root disk has at least 8 GB",
-        ),
-        (options.version_id.as_deref().is_some_and(|id| !is_id(id)), "versionId", "a version's id is a UUID"),
-        (
-            options.cni_parameters.iter().flatten().any(|(name, _)| bad_variable(name)),
-            "cniParameters",
-            "a variable's name has only letters, digits, `_` and `-`",
-        ),
-    ];
-    let failed = checks.into_iter().filter(|(failed, ..)| *failed);
-    let faults = failed.map(|(_, option, message)| Fault::new(format!("options.{option}"), message));
-    faults.chain(scope::fault(&scope::of_options(options))).collect()
-}
-
-fn text_faults(path: String, value: &Value, faults: &mut Vec<Fault>) {
-    match value {
-        Value::Object(fields) => {
-            fields.iter().for_each(|(key, inner)| text_faults(format!("{path}.{key}"), inner, faults));
-        }
-        Value::String(text) if text.is_empty() && path != "options.description" => {
-            faults.push(Fault::new(path, "this must not be empty").hint("leave it out"));
-        }
-        Value::String(text) if !path.ends_with(".passwordFrom") => faults.extend(text_fault(&path, text)),
-        _ => {}
-    }
-}
-
-/// Why the server would refuse `text` as a parameter. It quotes nothing.
-pub(crate) fn text_fault(path: &str, text: &str) -> Option<Fault> {
-    if text.contains(char::is_control) {
-        return Some(Fault::new(path, "this must be one line, with no control characters"));
-    }
-    let too_long = text.encode_utf16().count() > LONGEST_VALUE;
-    too_long.then(|| Fault::new(path, format!("this is longer than the limit of {LONGEST_VALUE} characters")))
 }
 
 #[cfg(test)]

@@ -1,13 +1,9 @@
-//! The arguments of `scaleKubernetesCluster`, which drops or refuses most combinations of changes.
+//! Splitting a pool's update into calls, as `scaleKubernetesCluster` drops or refuses most combinations of changes.
 
-use anykube_core::{Error, Feature, NodePool, NodePoolUpdate, Result, Scaling};
-use serde::{Deserialize, Serialize};
+use anykube_core::{Cluster, Error, Feature, NodePool, NodePoolUpdate, Result, Scaling, State};
 
-use crate::client::Params;
-use crate::rules::{has_offering, scaling_fault};
-use crate::wire;
-
-pub(crate) const NO_POOL_OPTIONS: &str = "a CloudStack pool has no options: they are all the cluster's";
+use crate::convert::has_offering;
+use crate::rules::CloudStackRules;
 
 /// What one call can be relied on to do.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,67 +51,24 @@ pub(crate) fn steps(update: &NodePoolUpdate, pool: &NodePool) -> Result<Vec<Step
 }
 
 fn check(update: &NodePoolUpdate, pool: &NodePool) -> Result<()> {
-    let machine_types = update.machine_types.as_ref().map(Vec::len);
+    // Whether the cluster's state allows the change is judged when it is sent.
+    let stateless = Cluster::new(pool.id.as_str(), "", "", State::default());
+    update.check(&CloudStackRules, &stateless, pool)?;
     let lacking = [
-        (update.name.as_ref().is_some_and(|name| *name != pool.name), Feature::RenamePool),
-        (machine_types > Some(1), Feature::SeveralMachineTypes),
-        (machine_types == Some(0), Feature::OptionalMachineType),
-        (update.labels.as_ref().is_some_and(|labels| !labels.is_empty()), Feature::Labels),
-        (update.taints.as_ref().is_some_and(|taints| !taints.is_empty()), Feature::Taints),
-        (update.tags.as_ref().is_some_and(|tags| !tags.is_empty()), Feature::PoolTags),
+        (update.machine_types.as_ref().is_some_and(Vec::is_empty), Feature::OptionalMachineType),
         (update.marks.as_ref().is_some_and(|marks| *marks != pool.marks), Feature::MarkExisting),
-        (update.count == Some(0) || update.scaling.is_some_and(|to| to.least() == 0), Feature::ScaleToZero),
+        (update.count == Some(0), Feature::ScaleToZero),
     ];
-    if let Some((_, feature)) = lacking.into_iter().find(|(asked, _)| *asked) {
-        return Err(Error::unsupported(feature.what()));
-    }
-    if !update.options.is_empty() {
-        return Err(Error::invalid(NO_POOL_OPTIONS));
-    }
-    Error::check(update.scaling.and_then(scaling_fault).into_iter().collect())
-}
-
-/// The id of each role's service offering. Operation handles store this.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Offerings {
-    pub(crate) worker: Option<String>,
-    pub(crate) control: Option<String>,
-    pub(crate) etcd: Option<String>,
-}
-
-impl Offerings {
-    /// Those in effect: each role's own, else the cluster's default.
-    pub(crate) fn of(cluster: &wire::Cluster) -> Self {
-        let effective = |own: &Option<String>| own.clone().or_else(|| cluster.serviceofferingid.clone());
-        Self {
-            worker: effective(&cluster.workerofferingid),
-            control: effective(&cluster.controlofferingid),
-            etcd: effective(&cluster.etcdofferingid).filter(|_| cluster.has_etcd_nodes()),
-        }
-    }
-
-    /// Whether the cluster has an offering for any role, rather than one for all its nodes.
-    pub(crate) fn are_by_role(cluster: &wire::Cluster) -> bool {
-        [&cluster.workerofferingid, &cluster.controlofferingid, &cluster.etcdofferingid]
-            .iter()
-            .any(|id| id.is_some())
-    }
-
-    /// Whether any role departs from the default offering. A scale call that names no offering would undo that.
-    pub(crate) fn depart_from_default(cluster: &wire::Cluster) -> bool {
-        let Self { worker, control, etcd } = Self::of(cluster);
-        [worker, control, etcd].iter().any(|id| id.is_some() && *id != cluster.serviceofferingid)
-    }
-
-    pub(crate) fn add_to(&self, params: Params) -> Params {
-        let ids = [("worker", &self.worker), ("control", &self.control), ("etcd", &self.etcd)];
-        params.by_role("offering", ids.map(|(role, id)| (role, id.as_deref())))
+    match lacking.into_iter().find(|(asked, _)| *asked) {
+        Some((_, feature)) => Err(Error::unsupported(feature.what())),
+        None => Ok(()),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use anykube_core::State;
+    use anykube_core::PoolMarks;
+    use anykube_core::provider::Rules;
 
     use super::*;
 
@@ -123,6 +76,25 @@ mod tests {
         let mut pool = NodePool::new("1", "workers", State::default());
         (pool.scaling, pool.count, pool.machine_types) = (Some(scaling), Some(count), vec!["small".into()]);
         pool
+    }
+
+    #[test]
+    fn an_update_with_a_part_that_cannot_be_made_is_refused_whole() {
+        let seen = pool(Scaling::Fixed(1), 1);
+        let spoilers: [fn(&mut NodePoolUpdate); 6] = [
+            |update| update.labels = Some([("a".into(), "b".into())].into()),
+            |update| update.scaling = Some(Scaling::Auto { min: 2, max: 2 }),
+            |update| update.scaling = Some(Scaling::Auto { min: 0, max: 2 }),
+            |update| update.machine_types = Some(Vec::new()),
+            |update| update.marks = Some(PoolMarks::owned_by("other")),
+            |update| update.count = Some(0),
+        ];
+        for spoil in spoilers {
+            let mut update = NodePoolUpdate::default().scaling(Scaling::Fixed(2)).machine_type("large");
+            spoil(&mut update);
+            assert!(steps(&update, &seen).is_err(), "{update:?}");
+            assert_eq!(CloudStackRules.split_pool_update(update.clone(), &seen), [update]);
+        }
     }
 
     #[test]

@@ -4,7 +4,7 @@ use anykube_core::{ClusterRef, ErrorKind, Operation, OperationKind, Result};
 use jiff::Timestamp;
 
 use crate::client::{Client, Count, Params};
-use crate::clusters::handle;
+use crate::jobs::handle;
 use crate::{convert, wire};
 
 /// How many settling times a start may take before it counts as stuck: half of a step's default limit.
@@ -22,7 +22,7 @@ impl Client {
     }
 
     async fn may_be_slow(&self, cluster: &wire::Cluster) -> Result<bool> {
-        let grace = self.transport.timing().settle.saturating_mul(SLOW_START);
+        let grace = self.timing().settle.saturating_mul(SLOW_START);
         let is_recent = |time: Timestamp| Timestamp::now().duration_since(time).unsigned_abs() < grace;
         // This also covers a create by another account, whose job is not listed.
         let created = convert::timestamp(&cluster.created);

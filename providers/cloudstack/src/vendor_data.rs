@@ -34,7 +34,7 @@ impl Sample {
 
     fn items<T: DeserializeOwned>(&self) -> Vec<T> {
         let listing: Listing<T> = self.open();
-        assert_eq!((listing.count.unwrap_or_default(), listing.pages()), (listing.items.len(), 1));
+        assert_eq!(listing.count.unwrap_or_default(), listing.items.len());
         listing.items
     }
 

@@ -1,6 +1,6 @@
 //! Replies as the server sends them. Whatever a release or a role may leave out is optional.
 
-use anykube_core::provider::reply::null_as_default;
+use anykube_core::provider::reply::{lenient, null_as_default};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -21,61 +21,108 @@ pub(crate) struct Listing<T> {
     pub(crate) items: Vec<T>,
 }
 
-impl<T> Listing<T> {
-    /// How many pages like this first one the whole listing has.
-    pub(crate) fn pages(&self) -> usize {
-        match (self.count.unwrap_or_default(), self.items.len()) {
-            (0, 0) => 1,
-            // Its total is missing or its page is, so nothing says that it is whole.
-            (0, _) | (_, 0) => usize::MAX,
-            (count, size) => count.div_ceil(size),
-        }
+lenient! {
+    pub(crate) struct Cluster(id: String) {
+        name: String,
+        state: String,
+        description: Option<String>,
+        clustertype: Option<String>,
+        created: Option<String>,
+        zoneid: Option<String>,
+        zonename: Option<String>,
+        account: Option<String>,
+        domain: Option<String>,
+        project: Option<String>,
+        projectid: Option<String>,
+        kubernetesversionid: Option<String>,
+        endpoint: Option<String>,
+        ipaddress: Option<String>,
+        networkid: Option<String>,
+        associatednetworkname: Option<String>,
+        keypair: Option<String>,
+        cniconfigurationid: Option<String>,
+        cniconfigname: Option<String>,
+        csienabled: Option<bool>,
+        size: Option<u32>,
+        controlnodes: Option<u32>,
+        masternodes: Option<u32>,
+        etcdnodes: Option<u32>,
+        autoscalingenabled: Option<bool>,
+        minsize: Option<u32>,
+        maxsize: Option<u32>,
+        cpunumber: Option<String>,
+        memory: Option<String>,
+        serviceofferingid: Option<String>,
+        serviceofferingname: Option<String>,
+        workerofferingid: Option<String>,
+        workerofferingname: Option<String>,
+        controlofferingid: Option<String>,
+        controlofferingname: Option<String>,
+        etcdofferingid: Option<String>,
+        etcdofferingname: Option<String>,
+        virtualmachines: Option<Vec<Machine>>,
     }
-}
 
-#[derive(Clone, Default, Deserialize)]
-pub(crate) struct Cluster {
-    pub(crate) id: String,
-    #[serde(default, deserialize_with = "null_as_default")]
-    pub(crate) name: String,
-    #[serde(default, deserialize_with = "null_as_default")]
-    pub(crate) state: String,
-    pub(crate) description: Option<String>,
-    pub(crate) clustertype: Option<String>,
-    pub(crate) created: Option<String>,
-    pub(crate) zoneid: Option<String>,
-    pub(crate) zonename: Option<String>,
-    pub(crate) account: Option<String>,
-    pub(crate) domain: Option<String>,
-    pub(crate) project: Option<String>,
-    pub(crate) projectid: Option<String>,
-    pub(crate) kubernetesversionid: Option<String>,
-    pub(crate) endpoint: Option<String>,
-    pub(crate) ipaddress: Option<String>,
-    pub(crate) networkid: Option<String>,
-    pub(crate) associatednetworkname: Option<String>,
-    pub(crate) keypair: Option<String>,
-    pub(crate) cniconfigurationid: Option<String>,
-    pub(crate) cniconfigname: Option<String>,
-    pub(crate) csienabled: Option<bool>,
-    pub(crate) size: Option<u32>,
-    pub(crate) controlnodes: Option<u32>,
-    pub(crate) masternodes: Option<u32>,
-    pub(crate) etcdnodes: Option<u32>,
-    pub(crate) autoscalingenabled: Option<bool>,
-    pub(crate) minsize: Option<u32>,
-    pub(crate) maxsize: Option<u32>,
-    pub(crate) cpunumber: Option<String>,
-    pub(crate) memory: Option<String>,
-    pub(crate) serviceofferingid: Option<String>,
-    pub(crate) serviceofferingname: Option<String>,
-    pub(crate) workerofferingid: Option<String>,
-    pub(crate) workerofferingname: Option<String>,
-    pub(crate) controlofferingid: Option<String>,
-    pub(crate) controlofferingname: Option<String>,
-    pub(crate) etcdofferingid: Option<String>,
-    pub(crate) etcdofferingname: Option<String>,
-    pub(crate) virtualmachines: Option<Vec<Machine>>,
+    pub(crate) struct Machine(id: String) {
+        name: String,
+        state: String,
+        nic: Vec<Nic>,
+        created: Option<String>,
+        lastupdated: Option<String>,
+        isetcdnode: Option<bool>,
+        isexternalnode: Option<bool>,
+    }
+
+    pub(crate) struct Nic() { ipaddress: Option<String>, ip6address: Option<String> }
+
+    /// A zone, project, domain, network, template, CNI configuration or key pair. Old servers give key pairs no id.
+    #[derive(Clone)]
+    pub(crate) struct Named() { id: String, name: String, description: Option<String> }
+
+    #[derive(Clone)]
+    pub(crate) struct Offering(id: String) {
+        name: String,
+        cpunumber: Option<u32>,
+        cpuspeed: Option<u32>,
+        memory: Option<u64>,
+        iscustomized: Option<bool>,
+    }
+
+    #[derive(Clone)]
+    pub(crate) struct SupportedVersion(id: String) {
+        semanticversion: Option<String>,
+        state: Option<String>,
+        isostate: Option<String>,
+        zoneid: Option<String>,
+        arch: Option<String>,
+        mincpunumber: Option<u32>,
+        minmemory: Option<u64>,
+    }
+
+    pub(crate) struct CapabilitiesReply(capability: Capability) {}
+
+    pub(crate) struct Capability(cloudstackversion: String) {}
+
+    pub(crate) struct ConfigReply(clusterconfig: Config) {}
+
+    pub(crate) struct Config(configdata: String) {}
+
+    /// The first reply to a create.
+    pub(crate) struct Created(id: String, jobid: String) {}
+
+    /// The first reply to any other change.
+    pub(crate) struct Accepted(jobid: String) {}
+
+    pub(crate) struct Job(jobstatus: u8) {
+        jobid: Option<String>,
+        cmd: Option<String>,
+        created: Option<String>,
+        jobresult: Value,
+    }
+
+    /// An error, in a reply or as a job's result.
+    #[derive(Debug, PartialEq)]
+    pub(crate) struct Failure() { errorcode: Option<u16>, errortext: String }
 }
 
 impl Cluster {
@@ -96,104 +143,6 @@ impl Cluster {
     }
 }
 
-#[derive(Clone, Default, Deserialize)]
-pub(crate) struct Machine {
-    pub(crate) id: String,
-    #[serde(default, deserialize_with = "null_as_default")]
-    pub(crate) name: String,
-    #[serde(default, deserialize_with = "null_as_default")]
-    pub(crate) state: String,
-    #[serde(default, deserialize_with = "null_as_default")]
-    pub(crate) nic: Vec<Nic>,
-    pub(crate) created: Option<String>,
-    pub(crate) lastupdated: Option<String>,
-    pub(crate) isetcdnode: Option<bool>,
-    pub(crate) isexternalnode: Option<bool>,
-}
-
-#[derive(Clone, Deserialize)]
-pub(crate) struct Nic {
-    pub(crate) ipaddress: Option<String>,
-    pub(crate) ip6address: Option<String>,
-}
-
-/// A zone, project, domain, network, template, CNI configuration or key pair. Old servers give key pairs no id.
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct Named {
-    #[serde(deserialize_with = "null_as_default")]
-    pub(crate) id: String,
-    #[serde(deserialize_with = "null_as_default")]
-    pub(crate) name: String,
-    pub(crate) description: Option<String>,
-}
-
-#[derive(Clone, Default, Deserialize)]
-pub(crate) struct Offering {
-    pub(crate) id: String,
-    #[serde(default, deserialize_with = "null_as_default")]
-    pub(crate) name: String,
-    pub(crate) cpunumber: Option<u32>,
-    pub(crate) cpuspeed: Option<u32>,
-    pub(crate) memory: Option<u64>,
-    pub(crate) iscustomized: Option<bool>,
-}
-
-#[derive(Clone, Default, Deserialize)]
-pub(crate) struct SupportedVersion {
-    pub(crate) id: String,
-    pub(crate) semanticversion: Option<String>,
-    pub(crate) state: Option<String>,
-    pub(crate) isostate: Option<String>,
-    pub(crate) zoneid: Option<String>,
-    pub(crate) arch: Option<String>,
-    pub(crate) mincpunumber: Option<u32>,
-    pub(crate) minmemory: Option<u64>,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct CapabilitiesReply {
-    pub(crate) capability: Capability,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct Capability {
-    pub(crate) cloudstackversion: String,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct ConfigReply {
-    pub(crate) clusterconfig: Config,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct Config {
-    pub(crate) configdata: String,
-}
-
-/// The first reply to a create.
-#[derive(Deserialize)]
-pub(crate) struct Created {
-    pub(crate) id: String,
-    pub(crate) jobid: String,
-}
-
-/// The first reply to any other change.
-#[derive(Deserialize)]
-pub(crate) struct Accepted {
-    pub(crate) jobid: String,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct Job {
-    pub(crate) jobid: Option<String>,
-    pub(crate) cmd: Option<String>,
-    pub(crate) created: Option<String>,
-    jobstatus: u8,
-    #[serde(default)]
-    jobresult: Value,
-}
-
 impl Job {
     /// How it ended, or `None` while it runs.
     pub(crate) fn outcome(&self) -> Option<Result<(), Failure>> {
@@ -204,15 +153,6 @@ impl Job {
             (_, result) => Some(Err(Failure::deserialize(result).unwrap_or_default())),
         }
     }
-}
-
-/// An error, in a reply or as a job's result.
-#[derive(Debug, Default, PartialEq, Deserialize)]
-#[serde(default)]
-pub(crate) struct Failure {
-    pub(crate) errorcode: Option<u16>,
-    #[serde(deserialize_with = "null_as_default")]
-    pub(crate) errortext: String,
 }
 
 #[cfg(test)]

@@ -28,7 +28,7 @@ pub(crate) async fn a_private_ca_works_and_its_absence_is_explained() -> TestRes
     let (world, folder) = (World::new(usual()), tempfile::tempdir()?);
     let front = TlsFront::start(world.sim(), Clients::Anyone).await?;
     let error = zones(&world, front.env()).await.err().ok_or("an unknown CA was trusted")?;
-    assert!(error.to_string().contains("set CLOUDSTACK_VERIFY to the path"), "{error}");
+    assert!(error.to_string().contains("if the server has a private CA"), "{error}");
     assert!(!error.to_string().contains("apikey"), "{error}");
     assert_eq!(world.sim().request_count(), 0);
 

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anykube_core::{
-    ClusterRef, Condition, CreateCluster, DeleteCluster, ErrorKind, NodePoolSpec, NodePoolUpdate, Progress,
-    ProviderExt, Scaling, Scope,
+    ClusterRef, Condition, CreateCluster, DeleteCluster, ErrorKind, NodePoolSpec, NodePoolUpdate, Operation,
+    OperationKind, Progress, ProviderExt, Scaling, Scope,
 };
 use anykube_testkit::sim::cloudstack::{CloudStackSim, Release, Role};
 use anykube_testkit::sim::{CallKind, Fault, FaultRule, Meddling, Trouble};
@@ -133,5 +133,18 @@ pub(crate) async fn a_cluster_that_the_shared_listing_lacks_is_read_by_its_id() 
     }
     world.freeze();
     assert_eq!(world.provider().poll_all(&mut stops).await, vec![Ok(Progress::Done); 2]);
+    Ok(())
+}
+
+pub(crate) async fn handles_that_need_no_look_keep_their_places_among_the_others() -> TestResult {
+    let world = World::new(usual());
+    let cluster = ClusterRef::new(world.sim().seed(&seed(&world, "prod")), Scope::all());
+    world.freeze();
+    let stop = world.provider().clusters().stop(&cluster).await?;
+    let foreign = Operation::new("another-cloud", OperationKind::Stop, cluster).job("theirs");
+    world.clear_log();
+    let looks = world.provider().poll_all(&mut [foreign, stop.clone(), stop.finished()]).await;
+    assert!(matches!(looks[..], [Err(_), Ok(Progress::Pending(_)), Ok(Progress::Done)]), "{looks:?}");
+    assert_eq!(world.sim().log().len(), 2, "one job and one cluster");
     Ok(())
 }

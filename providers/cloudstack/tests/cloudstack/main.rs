@@ -1,9 +1,9 @@
 //! The shared suite under each kind of installation, and what only CloudStack has.
 
 mod access;
+mod fixtures;
 mod jobs;
 mod names;
-mod recorded;
 mod requests;
 mod scaling;
 mod settings;
@@ -36,6 +36,7 @@ anykube_testkit::suite! {
         jobs::destroy_stops_a_cluster_that_is_stuck_in_starting,
         jobs::a_cluster_that_may_only_be_slow_to_start_is_not_stopped,
         jobs::a_cluster_that_the_shared_listing_lacks_is_read_by_its_id,
+        jobs::handles_that_need_no_look_keep_their_places_among_the_others,
         jobs::already_gone_is_success_in_each_of_its_forms,
         names::a_projects_cluster_is_made_once_and_its_namesake_outside_is_untouched,
         names::an_admin_manages_a_cluster_in_another_account,
@@ -46,8 +47,8 @@ anykube_testkit::suite! {
         names::a_version_that_repeats_is_chosen_by_its_id,
         names::an_external_record_is_listed_and_never_managed,
         names::an_unmarked_cluster_is_managed_only_by_its_pinned_id,
-        recorded::the_life_of_a_cluster_replays,
-        recorded::a_cluster_in_a_project_replays,
+        fixtures::the_life_of_a_cluster_replays,
+        fixtures::a_cluster_in_a_project_replays,
         requests::a_plan_without_changes_reads_the_pages_and_each_catalogue_once,
         requests::one_cluster_in_a_large_account_is_found_by_name,
         requests::many_creates_share_their_look_ups_and_each_poll,
@@ -66,6 +67,8 @@ anykube_testkit::suite! {
         settings::an_old_server_refuses_what_it_would_ignore,
         settings::the_description_leaves_room_for_the_longest_mark,
         settings::no_key_signature_or_password_reaches_an_error_a_plan_or_debug,
+        settings::what_a_new_cluster_lacks_is_reported_once,
+        settings::a_password_file_that_is_missing_or_empty_is_pointed_at,
         settings::the_sample_manifest_applies_as_it_stands,
     ],
 }

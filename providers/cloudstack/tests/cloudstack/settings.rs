@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anykube_cloudstack::{CloudStack, ClusterOptions, NodeRole};
-use anykube_core::{Cloud, ClusterUpdate, ErrorKind, Registry, Scope};
+use anykube_core::{Cloud, ClusterUpdate, ErrorKind, NodePoolSpec, Registry, Scope};
 use anykube_testkit::sim::cloudstack::Release;
 use anykube_testkit::sim::{CallKind, Fault, FaultRule};
 use anykube_testkit::suite::{TestResult, World};
@@ -122,5 +122,27 @@ pub(crate) async fn the_sample_manifest_applies_as_it_stands() -> TestResult {
     let held = world.view("demo-cloudstack");
     assert_eq!((held.version.as_str(), held.pools[0].autoscale), ("1.33.4", Some((2, 5))));
     assert_eq!(held.settings["description"], "A sample cluster [anykube-owner=platform]");
+    Ok(())
+}
+
+pub(crate) async fn what_a_new_cluster_lacks_is_reported_once() -> TestResult {
+    let world = World::new(usual());
+    let mut spec = with_pool(&world, NodePoolSpec::named("main"));
+    assert_eq!(paths(&refusal(&world, &spec).await?), ["nodePools[0].machineType", "nodePools[0]"]);
+    spec.node_pools.clear();
+    assert_eq!(paths(&refusal(&world, &spec).await?), ["nodePools"]);
+    Ok(())
+}
+
+pub(crate) async fn a_password_file_that_is_missing_or_empty_is_pointed_at() -> TestResult {
+    let (world, folder) = (World::new(usual()), tempfile::tempdir()?);
+    std::fs::write(folder.path().join("blank"), "\n")?;
+    for (file, complaint) in [("blank", "is empty"), ("missing", "cannot read")] {
+        let registry = json!({"url": "https://registry.test", "username": "robot", "passwordFrom": folder.path().join(file)});
+        let error =
+            refusal(&world, &world.spec("prod").options(options(json!({"registry": registry})))).await?;
+        assert_eq!(paths(&error), ["options.registry.passwordFrom"]);
+        assert!(error.message().contains(complaint), "{error}");
+    }
     Ok(())
 }

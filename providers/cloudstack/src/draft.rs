@@ -1,16 +1,16 @@
 //! From a spec to the parameters of `createKubernetesCluster`. Plans check a new cluster by the same path.
 
 use anykube_core::provider::text;
-use anykube_core::{Catalog, ClusterSpec, Error, ErrorKind, Fault, Result, Scaling, Scope};
+use anykube_core::{ClusterSpec, Error, ErrorKind, ExposeSecret, Fault, Result, Scaling};
 
-use crate::catalog::faulty;
 use crate::client::{Client, Params};
-use crate::review::{Findings, MACHINE_TYPE, unfit};
+use crate::findings::Findings;
+use crate::offerings::Offerings;
+use crate::review::{MACHINE_TYPE, unfit};
 use crate::rules::text_fault;
-use crate::scale::Offerings;
 use crate::scope::{self, Holder};
 use crate::wire::SupportedVersion;
-use crate::{ClusterOptions, PrivateRegistry, description};
+use crate::{ClusterOptions, PrivateRegistry, marks};
 
 /// A create call that lacks only its description, which holds the owner.
 pub(crate) struct Draft {
@@ -80,8 +80,8 @@ impl Drafting<'_> {
             let fault = || Fault::new(format!("options.{option}"), format!("this needs `{needed}`"));
             self.findings.extend(alone.then(fault));
         }
-        if options.description.iter().any(|text| text.encode_utf16().count() > description::LONGEST_TEXT) {
-            let limit = description::LONGEST_TEXT;
+        if options.description.iter().any(|text| text.encode_utf16().count() > marks::LONGEST_TEXT) {
+            let limit = marks::LONGEST_TEXT;
             let message =
                 format!("this is longer than the {limit} characters that the ownership mark leaves");
             self.findings.extend([Fault::new("options.description", message)]);
@@ -91,14 +91,13 @@ impl Drafting<'_> {
 
     async fn version(&self, spec: &ClusterSpec) -> Result<SupportedVersion> {
         let Some(id) = &self.options.version_id else {
-            let number = self.client.resolve_version(&Scope::at(self.zone_id), &spec.version).await?;
-            return self.client.version(Some(self.zone_id), &number, None).await;
+            return self.client.version(Some(self.zone_id), &spec.version, None).await;
         };
         let found = self.client.version_with_id(Some(id)).await?.filter(|found| {
             found.is_usable(Some(self.zone_id)) && found.number().is_some_and(|it| spec.version.matches(&it))
         });
         let message = format!("this is not the id of a usable version {} in this zone", spec.version);
-        found.ok_or_else(|| faulty(ErrorKind::Invalid, Fault::new("options.versionId", message)))
+        found.ok_or_else(|| Fault::new("options.versionId", message).into_error(ErrorKind::Invalid))
     }
 
     async fn machines(&mut self, params: Params, spec: &ClusterSpec) -> Result<Params> {
@@ -106,13 +105,6 @@ impl Drafting<'_> {
         let pool = spec.node_pools.first();
         let machine_type = pool.and_then(|pool| pool.machine_types.first());
         let size = pool.and_then(|pool| pool.scaling).map(Scaling::least);
-        let lack = match (pool, machine_type, size) {
-            (None, ..) => Some(Fault::new("nodePools", "a new cluster needs one pool")),
-            (_, None, _) => Some(Fault::new(MACHINE_TYPE, "a new pool needs a machine type")),
-            (.., None) => Some(Fault::new("nodePools[0]", "a new pool needs `count` or `autoscale`")),
-            _ => None,
-        };
-        self.findings.extend(lack);
 
         let version = self.version(spec).await;
         let version = self.findings.keep(version)?;
@@ -206,11 +198,8 @@ impl Drafting<'_> {
 
 fn password(registry: &PrivateRegistry) -> Result<String> {
     const PATH: &str = "options.registry.passwordFrom";
-    let fault = |message: &str| faulty(ErrorKind::Invalid, Fault::new(PATH, message));
-    let text = text::read(&registry.password_from).map_err(|error| fault(&error.to_string()))?;
-    let password = text.trim_end_matches(['\r', '\n']);
-    if password.is_empty() {
-        return Err(fault("this file is empty"));
-    }
+    let secret = text::read_secret(&registry.password_from)
+        .map_err(|error| Fault::from_error(PATH, &error).into_error(ErrorKind::Invalid))?;
+    let password = secret.expose_secret();
     Error::check(text_fault(PATH, password).into_iter().collect()).map(|()| password.into())
 }

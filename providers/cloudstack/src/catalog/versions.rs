@@ -1,0 +1,89 @@
+//! Choosing among the supported versions, whose numbers may repeat by zone and architecture.
+
+use std::sync::Arc;
+
+use anykube_core::{ErrorKind, Fault, Result, Version};
+
+use super::is_id;
+use crate::client::{Client, Count, Params};
+use crate::wire::SupportedVersion;
+
+impl SupportedVersion {
+    /// Its number. Its name is only a label.
+    pub(crate) fn number(&self) -> Option<Version> {
+        self.semanticversion.as_ref()?.parse().ok()
+    }
+
+    /// Whether a cluster can have it in this zone, or in any if none is given.
+    pub(crate) fn is_usable(&self, zone_id: Option<&str>) -> bool {
+        self.state.as_deref() == Some("Enabled")
+            && self.isostate.as_deref() == Some("Ready")
+            && self.zoneid.as_deref().zip(zone_id).is_none_or(|(own, wanted)| own == wanted)
+    }
+}
+
+impl Client {
+    async fn versions_where(&self, params: Params) -> Result<Arc<Vec<SupportedVersion>>> {
+        let id = |version: &SupportedVersion| version.id.clone();
+        let read = self.read_all("listKubernetesSupportedVersions", params.clone(), Count::Total, id);
+        self.cache.versions.get(params, read).await
+    }
+
+    /// The supported version with this id, usable or not.
+    pub(crate) async fn version_with_id(&self, id: Option<&str>) -> Result<Option<SupportedVersion>> {
+        let Some(id) = id.filter(|id| is_id(id)) else { return Ok(None) };
+        // The second look finds one that was registered after the listing was cached.
+        for params in [Params::default(), Params::of("id", id)] {
+            let versions = match self.versions_where(params).await {
+                Err(error) if error.is_not_found() => break,
+                versions => versions?,
+            };
+            if let Some(found) = versions.iter().find(|version| version.id == id) {
+                return Ok(Some(found.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The usable versions, newest first. With `running`, only those for the same processors.
+    pub(super) async fn usable_versions(
+        &self,
+        zone_id: Option<&str>,
+        running: Option<&SupportedVersion>,
+    ) -> Result<Vec<(Version, SupportedVersion)>> {
+        let arch = running.and_then(|running| running.arch.as_ref());
+        let all = self.versions_where(Params::default()).await?;
+        let mut usable: Vec<_> = all
+            .iter()
+            .filter(|version| version.is_usable(zone_id))
+            .filter(|version| version.arch.as_ref().zip(arch).is_none_or(|(own, wanted)| own == wanted))
+            .filter_map(|version| Some((version.number()?, version.clone())))
+            .collect();
+        usable.sort_by(|a, b| b.0.cmp(&a.0));
+        Ok(usable)
+    }
+
+    /// The newest usable version that `wanted` matches: for a new cluster, or for one that has `running`.
+    pub(crate) async fn version(
+        &self,
+        zone_id: Option<&str>,
+        wanted: &Version,
+        running: Option<&SupportedVersion>,
+    ) -> Result<SupportedVersion> {
+        let usable = self.usable_versions(zone_id, running).await?;
+        let number = wanted.newest_in(usable.iter().map(|(number, _)| number))?;
+        let mut alike: Vec<_> = usable.iter().filter(|other| other.0 == *number).map(|(_, it)| it).collect();
+        // A cluster stays with its zone's own builds, or with the global ones.
+        if let Some(running) = running.filter(|running| alike.iter().any(|it| it.zoneid == running.zoneid)) {
+            alike.retain(|version| version.zoneid == running.zoneid);
+        }
+        if let [one] = alike[..] {
+            return Ok(one.clone());
+        }
+        let ids = alike.iter().map(|version| version.id.as_str()).collect::<Vec<_>>().join(" or ");
+        let remedy =
+            if running.is_some() { "ask the operator to disable" } else { "set options.versionId to" };
+        let fault = Fault::new("version", format!("more than one supported version is {number}"));
+        Err(fault.hint(format!("{remedy} {ids}")).into_error(ErrorKind::Ambiguous))
+    }
+}

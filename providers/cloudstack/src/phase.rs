@@ -1,0 +1,30 @@
+//! Refusing a change that the cluster's state does not allow, and naming the way out.
+
+use anykube_core::{Error, ErrorKind, Phase, Result};
+
+use crate::{NAME, convert, wire};
+
+/// `Ok` if the cluster is in one of these phases. The server would say otherwise only inside a job.
+pub(crate) fn require_phase(cluster: &wire::Cluster, allowed: &[Phase]) -> Result<()> {
+    let state = convert::state(cluster);
+    let message = format!("the cluster is {state}");
+    let error = match state.phase {
+        _ if cluster.is_external() => Error::new(ErrorKind::Unsupported, convert::EXTERNAL),
+        phase if allowed.contains(&phase) => return Ok(()),
+        _ if state.is_changing() => Error::new(ErrorKind::Busy, message),
+        phase => Error::invalid(message).with_hint(way_out(phase)),
+    };
+    Err(error.with_provider(NAME).with_resource(&cluster.id))
+}
+
+/// What to do about a cluster that stays in this phase.
+pub(crate) fn way_out(phase: Phase) -> &'static str {
+    match phase {
+        Phase::Stopped => "start it first",
+        Phase::Degraded => {
+            "it recovers by itself once all its machines run; else stop and start it, or destroy it"
+        }
+        Phase::Failed => "destroy it and create it again",
+        _ => "",
+    }
+}
