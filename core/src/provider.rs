@@ -19,6 +19,7 @@ pub mod yaml;
 #[doc(inline)]
 pub use crate::__options as options;
 pub use crate::error::if_present;
+pub use crate::format::Format;
 pub use async_trait::async_trait;
 pub use fingerprint::Fingerprint;
 pub use keys::Keys;

@@ -41,7 +41,7 @@
 //!     .volatile(["x-nonce"])
 //! # }
 //!
-//! /// A test of the provider's own is an async function that gives an `TestResult` or nothing.
+//! /// A test of the provider's own is an async function that gives a `TestResult` or nothing.
 //! async fn a_lost_listing_is_read_again() -> TestResult {
 //!     let world = World::new(harness());
 //!     world.sim().inject(FaultRule::on(CallKind::ListClusters, Fault::DropBefore));
