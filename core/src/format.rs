@@ -3,7 +3,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// The version of a stored format. It is written as `N`, and reading any other number fails with a reason.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Format<const N: u32>;
+#[expect(clippy::exhaustive_structs, reason = "the number is all that it holds")]
+pub struct Format<const N: u32>;
 
 impl<const N: u32> Serialize for Format<N> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

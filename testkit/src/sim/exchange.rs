@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 
+use anykube_core::provider::Format;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -8,15 +9,13 @@ use super::{Reply, Request};
 /// What a recording holds in place of a secret.
 pub const REDACTED: &str = "REDACTED";
 
-const FORMAT: u32 = 1;
 const CREDENTIAL_HEADERS: [&str; 4] = ["authorization", "proxy-authorization", "cookie", "set-cookie"];
 
 /// One request and its reply: a line of a `.jsonl` recording.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Exchange {
-    /// The version of this format.
-    pub format: u32,
+    pub(crate) format: Format<1>,
     /// The cloud's name.
     pub cloud: String,
     /// On a fixture's first exchange: where the recording comes from.
@@ -77,7 +76,7 @@ impl Exchange {
     pub fn new(cloud: &str, request: &Request, reply: Option<&Reply>) -> Self {
         let separator = if request.query.is_empty() { "" } else { "?" };
         Self {
-            format: FORMAT,
+            format: Format,
             cloud: cloud.into(),
             origin: None,
             step: None,
