@@ -1,5 +1,6 @@
-//! What holds across all clouds: the manual is true, and stored formats still open.
+//! What holds across all clouds: the manual is true, stored formats still open, and work can be spawned.
 #![allow(clippy::unwrap_used)]
 
 mod formats;
 mod manual;
+mod spawning;

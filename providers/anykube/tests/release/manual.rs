@@ -43,6 +43,19 @@ fn every_page_with_rust_is_a_doctest() {
 }
 
 #[test]
+fn no_rust_sample_escapes_the_compiler_or_hides_a_line() {
+    for (path, text) in pages() {
+        for line in blocks(&text, "text").flat_map(str::lines) {
+            assert!(!line.ends_with(';') && !line.contains("::"), "{}: Rust as text: {line}", path.display());
+        }
+        // Only rustdoc hides these, and the manual is read as plain Markdown.
+        for line in blocks(&text, "rust").flat_map(str::lines) {
+            assert!(!line.trim_start().starts_with("# "), "{}: {line}", path.display());
+        }
+    }
+}
+
+#[test]
 fn every_link_between_files_leads_somewhere() {
     for (path, text) in pages() {
         let prose: String = text.split("```").step_by(2).collect();
