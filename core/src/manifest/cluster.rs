@@ -37,7 +37,7 @@ pub(super) fn foreign(root: &Node<'_>) -> Option<Fault> {
     let begin = format!("a manifest begins with `apiVersion: {API_VERSION}` and `kind: {KIND}`");
     Some(match (text("apiVersion"), text("kind")) {
         _ if matches!(root.kind, Kind::List(_)) => Fault::new("", "expected a manifest, not a list")
-            .hint("give each cluster a document of its own, with `---` between them"),
+            .hint("put `---` between the clusters, or make them the `items` of a `kind: List`"),
         (Some(API_VERSION), None | Some(KIND)) | (None, Some(KIND)) => return None,
         (Some(API_VERSION), Some(kind)) => Fault::unknown("kind", "kind", kind, [KIND]),
         (Some(version), _) if version.starts_with("anykube/") => {
@@ -47,10 +47,6 @@ pub(super) fn foreign(root: &Node<'_>) -> Option<Fault> {
         (Some(_), _) => Fault::new("apiVersion", "this is not an anykube manifest").hint(begin),
         (None, _) => Fault::new("", "this is not an anykube manifest: it has no `apiVersion`").hint(begin),
     })
-}
-
-pub(super) fn fault_from(path: &str, error: &Error) -> Fault {
-    Fault { hint: error.hint().map(Into::into), ..Fault::new(path, error.message()) }
 }
 
 impl Reader<'_> {
@@ -80,7 +76,7 @@ impl Reader<'_> {
         key: &str,
         check: impl FnOnce(String) -> Result<T, Error>,
     ) -> Option<T> {
-        check(self.required(fields, key)?).map_err(|error| self.report(fault_from(key, &error))).ok()
+        check(self.required(fields, key)?).map_err(|error| self.report(Fault::from_error(key, &error))).ok()
     }
 
     fn text(&mut self, fields: &Fields<'_>, key: &str) -> String {

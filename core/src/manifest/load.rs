@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::files::{Files, STDIN, identity};
 use super::origin::{Origin, Source, span_of};
-use super::reader::Reader;
-use super::{Manifest, cluster};
+use super::reader::{MOST_FAULTS, Reader};
+use super::{Manifest, cluster, list};
 use crate::provider::text;
 use crate::provider::yaml::{Documents, Malformed, Mismatch, Node};
 use crate::{ClusterId, Error, Fault, Registry, Result, Scope};
@@ -102,7 +102,7 @@ impl<'r> Loader<'r> {
         let is_stdin = path == Path::new(STDIN);
         match if is_stdin { text::read_from(std::io::stdin(), &name_of(path)) } else { text::read(path) } {
             Ok(text) => self.text(text, path),
-            Err(error) => Contents { faults: vec![cluster::fault_from("", &error)], ..Contents::default() },
+            Err(error) => Contents { faults: vec![Fault::from_error("", &error)], ..Contents::default() },
         }
     }
 
@@ -123,34 +123,53 @@ impl<'r> Loader<'r> {
             }
             origin.advance(document.as_ref().map_or_else(|found| found.span.start, |root| root.span.start));
             match document {
-                Ok(root) => self.document(&root, &origin, folder, &mut contents),
+                Ok(root) if list::is_list(&root) => self.list(&root, &origin, folder, &mut contents),
+                Ok(root) => self.manifest(&root, &root, &origin, folder, &mut contents),
                 Err(found) => contents.faults.push(malformed(found, &origin)),
             }
         }
         contents
     }
 
-    fn document(&mut self, root: &Node<'_>, origin: &Origin, folder: &Path, contents: &mut Contents) {
-        if let Some(fault) = cluster::foreign(root) {
-            let position = Some(origin.position(span_of(root, &fault.path), None));
+    fn list(&mut self, root: &Node<'_>, origin: &Origin, folder: &Path, contents: &mut Contents) {
+        contents.is_ours = true;
+        let most_faults = contents.faults.len() + MOST_FAULTS;
+        let mut reader = Reader::new(folder);
+        reader.envelope(root);
+        contents.faults.extend(located(reader, root, root, origin));
+
+        let mut start = origin.clone();
+        for (index, item) in list::items(root).unwrap_or_default().iter().enumerate() {
+            start.advance(item.span.start);
+            self.manifest(item, root, &origin.of_item(index, &start), folder, contents);
+            if contents.faults.len() >= most_faults {
+                return contents.faults.truncate(most_faults);
+            }
+        }
+    }
+
+    /// Reads `node`, which is the document `root` or one of its items.
+    fn manifest(
+        &mut self,
+        node: &Node<'_>,
+        root: &Node<'_>,
+        origin: &Origin,
+        folder: &Path,
+        contents: &mut Contents,
+    ) {
+        if let Some(fault) = cluster::foreign(node) {
+            let position = Some(origin.position(span_of(node, &fault.path), None));
             return contents.faults.push(Fault { position, ..fault });
         }
         contents.is_ours = true;
         let mut reader = Reader::new(folder);
-        if let Some(manifest) = reader.manifest(self.registry, root) {
+        if let Some(manifest) = reader.manifest(self.registry, node) {
             self.check_values_files(&manifest, &mut reader);
             self.check_claims(&manifest, origin, &mut reader);
             contents.manifests.push(Manifest { origin: Some(origin.clone()), ..manifest });
         }
-        self.referenced.extend(reader.files);
-
-        let located = reader.faults.into_iter().map(|(fault, span)| {
-            let span = span.unwrap_or_else(|| span_of(root, &fault.path));
-            Fault { position: Some(origin.position(span, Some(root))), ..fault }
-        });
-        let mut faults: Vec<Fault> = located.collect();
-        faults.sort_by_key(|fault| fault.position.as_ref().map(|at| (at.line, at.column)));
-        contents.faults.extend(faults);
+        self.referenced.extend(reader.files.drain(..));
+        contents.faults.extend(located(reader, node, root, origin));
     }
 
     fn check_values_files(&mut self, manifest: &Manifest, reader: &mut Reader<'_>) {
@@ -160,7 +179,7 @@ impl<'r> Loader<'r> {
                 self.values_files.entry(file.clone()).or_insert_with(|| addon.secret_values().err());
             let path = format!("addons[{index}].configFrom");
             if let Some(error) = checked.as_ref().filter(|_| !reader.has_fault_at(&path)) {
-                reader.report(cluster::fault_from(&path, error));
+                reader.report(Fault::from_error(&path, error));
             }
         }
     }
@@ -177,6 +196,17 @@ impl<'r> Loader<'r> {
             }
         }
     }
+}
+
+/// The faults that were found in `node` of the document `root`, in the order of their positions.
+fn located(reader: Reader<'_>, node: &Node<'_>, root: &Node<'_>, origin: &Origin) -> Vec<Fault> {
+    let located = reader.faults.into_iter().map(|(fault, span)| {
+        let span = span.unwrap_or_else(|| span_of(node, &fault.path));
+        Fault { position: Some(origin.position(span, Some(root))), ..fault }
+    });
+    let mut faults: Vec<Fault> = located.collect();
+    faults.sort_by_key(|fault| fault.position.as_ref().map(|at| (at.line, at.column)));
+    faults
 }
 
 fn malformed(found: Malformed, origin: &Origin) -> Fault {

@@ -1,5 +1,6 @@
 //! A manifest's line as an error may show it. Only what is known to be harmless stays, and columns do not move.
 
+use super::list::is_list;
 use crate::provider::yaml::{Kind, Mismatch, Node, Span};
 
 const MASK: char = '*';
@@ -7,6 +8,7 @@ const MASK: char = '*';
 /// Which values under a node may be shown.
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
+    List,
     Cluster,
     Pool,
     Addon,
@@ -20,12 +22,14 @@ enum Place {
 impl Place {
     fn of(self, key: &str) -> Self {
         match (self, key) {
+            (Self::List, "items") => Self::Cluster,
             (Self::Cluster, "nodePools") => Self::Pool,
             (Self::Cluster, "addons") => Self::Addon,
             (Self::Pool, "taints") => Self::Taint,
             (Self::Pool, "autoscale") => Self::Bounds,
             (Self::Cluster, "tags") | (Self::Pool, "tags" | "labels") => Self::Tags,
-            (
+            (Self::List, "apiVersion" | "kind")
+            | (
                 Self::Cluster,
                 "apiVersion" | "kind" | "name" | "owner" | "provider" | "profile" | "location",
             )
@@ -73,10 +77,10 @@ impl Scalars {
     }
 }
 
-/// A line of the manifest `root` that begins at `offset`, without its comment or any value that could be secret.
+/// A line of the document `root` that begins at `offset`, without its comment or any value that could be secret.
 pub(super) fn line_of(root: &Node<'_>, line: &str, offset: usize) -> String {
     let mut scalars = Scalars { line: offset..offset + line.len(), shown: Vec::new(), hidden: Vec::new() };
-    scalars.collect(root, Place::Cluster);
+    scalars.collect(root, if is_list(root) { Place::List } else { Place::Cluster });
     let masked = line.char_indices().map_while(|(at, c)| {
         let within = |spans: &[Span]| spans.iter().any(|span| span.contains(&(offset + at)));
         match c {

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod files;
+mod list;
 mod load;
 mod mask;
 mod options;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::mask;
+use super::{list, mask};
 use crate::Position;
 use crate::provider::yaml::{self, Documents, Kind, Node, Span};
 
@@ -22,11 +22,19 @@ pub(super) struct Origin {
     source: Arc<Source>,
     offset: usize,
     line: usize,
+    item: Option<Item>,
+}
+
+/// Where a manifest stands in the `List` that begins at its origin.
+#[derive(Clone, Copy)]
+struct Item {
+    index: usize,
+    line: usize,
 }
 
 impl Origin {
     pub(super) fn start_of(source: Arc<Source>) -> Self {
-        Self { source, offset: 0, line: 1 }
+        Self { source, offset: 0, line: 1, item: None }
     }
 
     /// Moves on to the line that holds `offset`. Counting from the last stop keeps a long file linear.
@@ -36,10 +44,19 @@ impl Origin {
         self.offset += yaml::line_start(passed, passed.len());
     }
 
-    /// The position of a field in the document that begins here.
+    /// The origin of an item of the list that begins here. The item itself begins at `start`.
+    pub(super) fn of_item(&self, index: usize, start: &Self) -> Self {
+        Self { item: Some(Item { index, line: start.line }), ..self.clone() }
+    }
+
+    /// The position of a field in the manifest that comes from here.
     pub(super) fn find(&self, path: &str) -> Option<Position> {
         let root = Documents::new(self.rest()).next()?.ok()?;
-        Some(self.position_in(span_of(&root, path), Some(&root), 0))
+        let manifest = match self.item {
+            Some(item) => list::items(&root)?.get(item.index)?,
+            None => &root,
+        };
+        Some(self.position_in(span_of(manifest, path), Some(&root), 0))
     }
 
     /// The position of a span of the source. Without the document's tree, every value on the line is masked.
@@ -69,7 +86,7 @@ impl Origin {
 
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.source.name, self.line)
+        write!(f, "{}:{}", self.source.name, self.item.map_or(self.line, |item| item.line))
     }
 }
 

@@ -9,7 +9,7 @@ use crate::Fault;
 use crate::provider::yaml::{Kind, Mismatch, Node, Span};
 
 /// More faults than this in one document are noise, and each costs a walk through it.
-const MOST_FAULTS: usize = 100;
+pub(super) const MOST_FAULTS: usize = 100;
 
 /// What reading one document gathers on the side.
 pub(super) struct Reader<'f> {

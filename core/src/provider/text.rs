@@ -48,9 +48,14 @@ pub fn read_from(source: impl Read, name: &str) -> Result<String> {
     check_size(bytes.len(), name)?;
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(text.into_owned()),
-        (_, encoding, true) => {
-            Err(Error::invalid(format!("{name} is not valid {}", encoding.name()))
-                .with_hint("save it as UTF-8"))
+        (text, encoding, true) => {
+            let line = text.chars().take_while(|c| *c != char::REPLACEMENT_CHARACTER).filter(|c| *c == '\n');
+            Err(Error::invalid(format!(
+                "{name} is not valid {} at line {}",
+                encoding.name(),
+                line.count() + 1
+            ))
+            .with_hint("save it as UTF-8"))
         }
     }
 }

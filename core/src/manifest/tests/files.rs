@@ -82,7 +82,7 @@ fn the_faults_of_all_files_come_together() {
     let addons = "addons:\n- {name: x, configFrom: gone.yaml}\n- {name: y, configFrom: v.yaml}";
     let folder =
         folder(&[("a.yaml", &(named("a") + addons)), ("b.yaml", &named("a")), ("v.yaml", "- hunter2")]);
-    fs::write(folder.path().join("c.yaml"), b"name: \xe9").unwrap();
+    fs::write(folder.path().join("c.yaml"), b"kind: Cluster\r\nname: \xe9").unwrap();
     let errors = errors(folder.path(), "");
     assert!(
         errors[0].starts_with("/a.yaml:9:25: addons[0].configFrom: cannot read /gone.yaml: "),
@@ -93,7 +93,7 @@ fn the_faults_of_all_files_come_together() {
         [
             "/a.yaml:10:25: addons[1].configFrom: /v.yaml: unexpected YAML at line 1, column 1",
             "/b.yaml:3:7: name: two clusters have the name `a`; the other is at /a.yaml:1",
-            "/c.yaml is not valid UTF-8; save it as UTF-8",
+            "/c.yaml is not valid UTF-8 at line 2; save it as UTF-8",
         ]
     );
 }

@@ -4,6 +4,7 @@ mod faults;
 mod files;
 mod forms;
 mod limits;
+mod lists;
 mod properties;
 
 use crate::{ClusterSpec, ErrorKind, Fault, Manifest, Registry};
