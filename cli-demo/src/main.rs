@@ -1,9 +1,12 @@
 //! The `anykube` command. Each subcommand parses its arguments, calls the library and renders the result.
 
 mod args;
+mod clouds;
 mod commands;
 mod console;
+mod json;
 mod logging;
+mod parts;
 mod progress;
 mod session;
 mod table;
@@ -14,7 +17,7 @@ use anykube::{ErrorKind, Result};
 use clap::Parser;
 
 use crate::args::{Cli, Command};
-use crate::commands::{calls, demo, describe, fleet, get, offline, sim, transfer};
+use crate::commands::{calls, demo, describe, export, fleet, get, kubeconfig, offline, sim};
 use crate::console::Console;
 use crate::session::Session;
 
@@ -47,9 +50,10 @@ fn main() -> ExitCode {
     ExitCode::from(status as u8)
 }
 
-fn run(Cli { command, global }: &Cli, console: &Console) -> Result<Status> {
-    let session = Session::new(console, global);
-    match command {
+fn run(cli: &Cli, console: &Console) -> Result<Status> {
+    cli.check()?;
+    let session = Session::new(console, &cli.global);
+    match &cli.command {
         Command::Validate(manifests) => offline::validate(console, &manifests.files),
         Command::Init { provider } => offline::init(console, provider),
         Command::Schema => offline::schema(console),
@@ -61,8 +65,8 @@ fn run(Cli { command, global }: &Cli, console: &Console) -> Result<Status> {
         Command::Destroy(args) => fleet::destroy(&session, args),
         Command::Get(args) => session.read(get::list(&session, args)),
         Command::Describe(target) => session.read(describe::show(&session, target)),
-        Command::Kubeconfig(args) => session.read(transfer::kubeconfig(&session, args)),
-        Command::Export(args) => session.read(transfer::export(&session, args)),
+        Command::Kubeconfig(args) => session.read(kubeconfig::fetch(&session, args)),
+        Command::Export(args) => session.read(export::print(&session, args)),
         Command::Scale { call, pool, count } => session.write(calls::scale(&session, call, pool, *count)),
         Command::Node(command) => session.write(calls::node(&session, command)),
         Command::Pool(command) => session.write(calls::pool(&session, command)),

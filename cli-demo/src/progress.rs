@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
 use anykube::provider::text::printable;
-use anykube::{Action, ApplyError, Event, EventKind, Fleet, Plan, Report, Result};
+use anykube::{Action, ApplyError, Event, EventKind, Fleet, Plan, Provider, Report, Result, State, Watched};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::console::Console;
@@ -33,14 +33,22 @@ pub(crate) async fn apply(console: &Console, fleet: Fleet, plan: Plan, detail: D
     with_heartbeat(fleet.apply(plan), beat).await.unwrap_or_else(ApplyError::into_report)
 }
 
-/// Shows one call while it runs.
+/// Shows one call while it runs, with each new state that its waits see.
 pub(crate) async fn call(
     console: &Console,
     title: &str,
-    work: impl Future<Output = Result<()>>,
+    provider: Arc<dyn Provider>,
+    work: impl AsyncFnOnce(&Watched) -> Result<()>,
 ) -> Result<()> {
-    let activity = Activity::start(console, title, Detail::Everything);
-    let end = with_heartbeat(work, || activity.beat()).await;
+    let activity = Arc::new(Activity::start(console, title, Detail::Everything));
+    let (watcher, last) = (activity.clone(), Mutex::new(None::<State>));
+    let provider = Watched::new(provider, move |_, state| {
+        let before = last.lock().unwrap_or_else(PoisonError::into_inner).replace(state.clone());
+        if before.as_ref() != Some(state) {
+            watcher.tell(&state.to_string());
+        }
+    });
+    let end = with_heartbeat(work(&provider), || activity.beat()).await;
     activity.end(end.is_ok());
     end
 }
@@ -127,7 +135,7 @@ impl Activity {
         }
     }
 
-    fn end(self, done: bool) {
+    fn end(&self, done: bool) {
         let (sign, style, word) = if done { ('✓', DONE, "done") } else { ('✗', FAILED, "failed") };
         self.live_line.iter().for_each(ProgressBar::finish_and_clear);
         self.log(&format!("{style}{sign}{style:#}"), &format!("{}: {word}", self.title));

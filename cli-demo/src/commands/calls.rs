@@ -1,57 +1,58 @@
 //! The commands that make one lifecycle call: `scale`, `node`, `pool delete`, `stop` and `start`.
 
-use anykube::{Cluster, Feature, Phase, ProviderExt, RemoveNode, Result, Scaling};
-use serde_json::json;
+use std::sync::Arc;
+
+use anykube::{Cluster, Feature, Phase, Provider, ProviderExt, RemoveNode, Result, Scaling, Watched};
 
 use crate::args::{Call, NodeCommand, PoolCommand};
+use crate::json::{self, Action, NodeAction};
 use crate::session::Session;
 use crate::{Status, progress};
 
 pub(crate) async fn scale(session: &Session<'_>, call: &Call, pool: &str, count: u32) -> Result<Status> {
-    let (provider, cluster) = session.find(&call.target).await?;
-    let reference = cluster.reference();
-    let pool = provider.find_pool(&reference, pool).await?;
+    let subject = Subject::find(session, call).await?;
+    let cluster = subject.cluster.reference();
+    let pool = subject.provider.find_pool(&cluster, pool).await?;
     pool.check_fixed_size()?;
-    let from = pool.scaling.map(|size| format!(" from {size}")).unwrap_or_default();
-    let change = Change {
-        session,
-        call,
-        cluster: &cluster,
-        what: format!("scale pool {}{from} to {count}", pool.name),
-    };
-    if pool.scaling == Some(Scaling::Fixed(count)) && pool.state.is_ready() {
-        return change.report(false);
+    let from = pool.scaling.map(Scaling::least);
+    let action = Action::ScalePool { name: &pool.name, id: pool.id.as_str(), from, to: count };
+    if from == Some(count) && pool.state.is_ready() {
+        return subject.report(&action, false);
     }
-    change.make(provider.scale(&reference, pool.id.as_str(), count)).await
+    subject.change(&action, async |provider| provider.scale(&cluster, pool.id.as_str(), count).await).await
 }
 
 pub(crate) async fn node(session: &Session<'_>, command: &NodeCommand) -> Result<Status> {
-    let (args, verb, feature) = match command {
-        NodeCommand::Replace(args) => (args, "replace", Feature::ReplaceNode),
-        NodeCommand::Remove(args) => (args, "remove", Feature::RemoveNode),
+    let (args, replace) = match command {
+        NodeCommand::Replace(args) => (args, true),
+        NodeCommand::Remove(args) => (args, false),
     };
-    let (provider, cluster) = session.find(&args.call.target).await?;
-    provider.rules().capabilities().require(feature)?;
-    let reference = cluster.reference();
-    let (pool, node) = provider.find_node(&reference, &args.node).await?;
-    let request = RemoveNode::default().replace(feature == Feature::ReplaceNode).skip_drain(args.skip_drain);
-    let change =
-        Change { session, call: &args.call, cluster: &cluster, what: format!("{verb} node {}", node.name) };
-    change
-        .make(provider.carry_out(|| provider.node_pools().remove_node(&reference, &pool, &node.id, &request)))
-        .await
+    let subject = Subject::find(session, &args.call).await?;
+    subject.require(if replace { Feature::ReplaceNode } else { Feature::RemoveNode })?;
+    let cluster = subject.cluster.reference();
+    let (pool, node) = subject.provider.find_node(&cluster, &args.node).await?;
+    let pool = subject.provider.find_pool(&cluster, pool.as_str()).await?;
+
+    let skip_drain = args.skip_drain;
+    let action = NodeAction { name: &node.name, id: node.id.as_str(), pool: (&pool).into(), skip_drain };
+    let action = if replace { Action::ReplaceNode(action) } else { Action::RemoveNode(action) };
+    let request = RemoveNode::default().replace(replace).skip_drain(skip_drain);
+    let work = async |provider: &Watched| {
+        provider.carry_out(|| provider.node_pools().remove_node(&cluster, &pool.id, &node.id, &request)).await
+    };
+    subject.change(&action, work).await
 }
 
 pub(crate) async fn pool(
     session: &Session<'_>,
     PoolCommand::Delete { call, pool }: &PoolCommand,
 ) -> Result<Status> {
-    let (provider, cluster) = session.find(&call.target).await?;
-    let reference = cluster.reference();
-    let pool = provider.find_pool(&reference, pool).await?;
-    provider.check_spare(&reference, &pool.id).await?;
-    let change = Change { session, call, cluster: &cluster, what: format!("delete pool {}", pool.name) };
-    change.make(provider.delete_pool(&reference, &pool.id)).await
+    let subject = Subject::find(session, call).await?;
+    let cluster = subject.cluster.reference();
+    let pool = subject.provider.find_pool(&cluster, pool).await?;
+    subject.provider.check_spare(&cluster, &pool.id).await?;
+    let action = Action::DeletePool { name: &pool.name, id: pool.id.as_str() };
+    subject.change(&action, async |provider| provider.delete_pool(&cluster, &pool.id).await).await
 }
 
 pub(crate) async fn stop(session: &Session<'_>, call: &Call) -> Result<Status> {
@@ -63,44 +64,71 @@ pub(crate) async fn start(session: &Session<'_>, call: &Call) -> Result<Status> 
 }
 
 async fn switch(session: &Session<'_>, call: &Call, on: bool) -> Result<Status> {
-    let (provider, cluster) = session.find(&call.target).await?;
-    provider.rules().capabilities().require(Feature::StopCluster)?;
-    let (verb, goal) = if on { ("start", Phase::Ready) } else { ("stop", Phase::Stopped) };
-    let change = Change { session, call, cluster: &cluster, what: format!("{verb} cluster") };
-    if cluster.state.phase == goal {
-        return change.report(false);
+    let subject = Subject::find(session, call).await?;
+    subject.require(Feature::StopCluster)?;
+    let (action, goal) =
+        if on { (Action::StartCluster, Phase::Ready) } else { (Action::StopCluster, Phase::Stopped) };
+    if subject.cluster.state.phase == goal {
+        return subject.report(&action, false);
     }
-    let (clusters, reference) = (provider.clusters(), cluster.reference());
-    change
-        .make(provider.carry_out(|| if on { clusters.start(&reference) } else { clusters.stop(&reference) }))
-        .await
+    let cluster = subject.cluster.reference();
+    let work = async |provider: &Watched| {
+        let clusters = provider.clusters();
+        provider.carry_out(|| if on { clusters.start(&cluster) } else { clusters.stop(&cluster) }).await
+    };
+    subject.change(&action, work).await
 }
 
-struct Change<'a> {
+/// The cluster that a call is about.
+struct Subject<'a> {
     session: &'a Session<'a>,
-    call: &'a Call,
-    cluster: &'a Cluster,
-    what: String,
+    provider: Arc<dyn Provider>,
+    cluster: Cluster,
+    yes: bool,
 }
 
-impl Change<'_> {
-    /// Warns, asks, and only then starts `work`.
-    async fn make(&self, work: impl Future<Output = Result<()>>) -> Result<Status> {
-        let (console, cluster) = (self.session.console, self.cluster);
-        console.warn("the next apply may undo this, unless you edit the manifest too");
-        console
-            .confirm(&format!("{} ({}): {}?", cluster.name, cluster.location, self.what), self.call.yes)
-            .await?;
-        progress::call(console, &format!("{}: {}", cluster.name, self.what), work).await?;
-        self.report(true)
+impl<'a> Subject<'a> {
+    async fn find(session: &'a Session<'a>, call: &Call) -> Result<Self> {
+        let (provider, cluster) = session.find(&call.target).await?;
+        Ok(Self { session, provider, cluster, yes: call.yes })
     }
 
-    fn report(&self, changed: bool) -> Result<Status> {
-        let Cluster { name, id, .. } = self.cluster;
-        let result = json!({"cluster": name, "id": id, "action": self.what, "changed": changed});
-        self.session
-            .console
-            .result(&result, || if changed { "Complete.\n" } else { "No changes.\n" }.into())?;
+    fn require(&self, feature: Feature) -> Result<()> {
+        self.provider.rules().capabilities().require(feature)
+    }
+
+    /// Warns, asks, and only then starts `work`.
+    async fn change(
+        &self,
+        action: &Action<'_>,
+        work: impl AsyncFnOnce(&Watched) -> Result<()>,
+    ) -> Result<Status> {
+        let (console, Cluster { name, location, .. }) = (self.session.console, &self.cluster);
+        let what = words(action);
+        console.warn("the next apply may undo this, unless you edit the manifest too");
+        console.confirm(&format!("{name} ({location}): {what}?"), self.yes).await?;
+        progress::call(console, &format!("{name}: {what}"), self.provider.clone(), work).await?;
+        self.report(action, true)
+    }
+
+    fn report(&self, action: &Action<'_>, changed: bool) -> Result<Status> {
+        let result = json::Change { cluster: (&self.cluster).into(), action, changed };
+        let text = if changed { "Complete.\n" } else { "No changes.\n" };
+        self.session.console.result(&result, || text.into())?;
         Ok(Status::Success)
+    }
+}
+
+fn words(action: &Action<'_>) -> String {
+    match action {
+        Action::ScalePool { name, from: Some(from), to, .. } => {
+            format!("scale pool {name} from {from} to {to}")
+        }
+        Action::ScalePool { name, to, .. } => format!("scale pool {name} to {to}"),
+        Action::ReplaceNode(node) => format!("replace node {}", node.name),
+        Action::RemoveNode(node) => format!("remove node {}", node.name),
+        Action::DeletePool { name, .. } => format!("delete pool {name}"),
+        Action::StopCluster => "stop cluster".into(),
+        Action::StartCluster => "start cluster".into(),
     }
 }

@@ -10,8 +10,8 @@ use anykube::{
     ProviderExt, Registry, Result, Scaling, Timing,
 };
 
-use super::sim::Clouds;
 use crate::Status;
+use crate::clouds::Clouds;
 use crate::console::BOLD;
 use crate::progress::{self, Detail};
 use crate::session::Session;

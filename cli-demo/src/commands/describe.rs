@@ -2,33 +2,25 @@
 
 use anykube::provider::text::printable;
 use anykube::{Cluster, JsonMap, ProviderExt, Result, State};
-use serde::Serialize;
 use serde_json::Value;
 
-use crate::Status;
 use crate::args::Target;
 use crate::console::BOLD;
+use crate::parts::PoolNode;
 use crate::session::Session;
-use crate::table::{self, PoolNode, known};
-
-#[derive(Serialize)]
-struct Description {
-    #[serde(flatten)]
-    cluster: Cluster,
-    messages: Vec<String>,
-}
+use crate::table::{self, known};
+use crate::{Status, json};
 
 pub(crate) async fn show(session: &Session<'_>, target: &Target) -> Result<Status> {
     let (provider, found) = session.find(target).await?;
     let reference = found.reference();
     let (cluster, messages) =
         tokio::try_join!(provider.describe(found), provider.clusters().messages(&reference))?;
-    let description = Description { cluster, messages };
-    session.console.result(&description, || text(&description))?;
+    session.console.result(&json::description(&cluster, &messages), || text(&cluster, &messages))?;
     Ok(Status::Success)
 }
 
-fn text(Description { cluster, messages }: &Description) -> String {
+fn text(cluster: &Cluster, messages: &[String]) -> String {
     let facts = [
         ("Name", cluster.name.clone()),
         ("Id", cluster.id.to_string()),

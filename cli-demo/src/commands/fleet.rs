@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use anykube::{DeleteCluster, Error, Fleet, Plan, Report, Result};
-use serde::Serialize;
+use anykube::{DeleteCluster, Error, ErrorKind, Fleet, Plan, ProviderExt, Result};
 
 use crate::progress::{self, Detail};
 use crate::session::Session;
-use crate::{Status, args};
+use crate::{Status, args, json};
 
 pub(crate) fn plan(session: &Session<'_>, args: &args::Plan) -> Result<Status> {
     let (console, fleet) = (session.console, planned_fleet(session, &args.planning)?);
@@ -67,8 +66,8 @@ pub(crate) fn destroy(session: &Session<'_>, args: &args::Destroy) -> Result<Sta
         let fleet = fleet.only(&args.only);
         let request = DeleteCluster::default().delete_associated(args.delete_associated).force(args.force);
         let plan = fleet.plan_destroy(&request).await?;
-        if let Some(name) = args.name.as_ref().filter(|_| plan.clusters.is_empty()) {
-            session.console.note(&format!("there is no cluster `{name}`"));
+        if let (Some(name), Some(provider), []) = (&args.name, &args.provider, &plan.clusters[..]) {
+            session.guard("nothing was changed", note_absence(session, provider, &args.place, name)).await?;
         }
         carry_out(session, fleet, &plan, args.yes).await
     })
@@ -93,11 +92,13 @@ async fn named(session: &Session<'_>, args: &args::Destroy) -> Result<Fleet> {
     session.govern(Fleet::new(owner)).existing(provider, &args.place.scope(), name).await
 }
 
-/// The JSON result. There is no report unless the plan was carried out.
-#[derive(Serialize)]
-struct Outcome<'a> {
-    plan: &'a Plan,
-    report: Option<&'a Report>,
+/// An absent cluster is no error, so that a destroy can be repeated. But its name may be misspelt.
+async fn note_absence(session: &Session<'_>, provider: &str, place: &args::Place, name: &str) -> Result<()> {
+    let error = session.connect(provider, place)?.find_cluster(&place.scope(), name).await.err();
+    let absent = error.filter(|error| error.kind() == ErrorKind::NotFound);
+    let hint = absent.as_ref().and_then(Error::hint).map(|hint| format!("; {hint}")).unwrap_or_default();
+    session.console.note(&format!("there is no cluster `{name}`{hint}"));
+    Ok(())
 }
 
 async fn carry_out(session: &Session<'_>, fleet: Fleet, plan: &Plan, yes: bool) -> Result<Status> {
@@ -116,7 +117,7 @@ async fn carry_out(session: &Session<'_>, fleet: Fleet, plan: &Plan, yes: bool) 
         console.rendered(&rendered)?;
     }
     if console.wants_json() {
-        console.json(&Outcome { plan, report: report.as_ref() })?;
+        console.json(&json::Outcome { plan, report: report.as_ref() })?;
     }
     consent?;
     Ok(match report {

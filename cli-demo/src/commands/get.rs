@@ -2,12 +2,13 @@
 
 use anykube::{Cluster, Error, Feature, Provider, ProviderExt, Result, Scope, Version};
 use futures_util::{StreamExt, TryStreamExt, stream};
-use serde::Serialize;
 
 use crate::Status;
 use crate::args::{Get, Listing};
+use crate::json::{self, View};
+use crate::parts::{Part, PoolNode};
 use crate::session::Session;
-use crate::table::{self, Part, PoolNode, Row};
+use crate::table::{self, Row};
 
 pub(crate) async fn list(session: &Session<'_>, args: &Get) -> Result<Status> {
     let provider = &*session.connect(&args.account.provider, &args.account.place)?;
@@ -70,9 +71,7 @@ impl Query<'_> {
         let (clusters, show_cluster) = (self.clusters().await?, self.cluster.is_none());
         let reads = stream::iter(&clusters).map(async |cluster| {
             let parts = read(cluster).await?.into_iter();
-            Ok(parts
-                .map(|part| Part { cluster: cluster.name.clone(), show_cluster, part })
-                .collect::<Vec<_>>())
+            Ok(parts.map(|part| Part { cluster: cluster.into(), show_cluster, part }).collect::<Vec<_>>())
         });
         reads.buffered(self.session.parallel()).try_concat().await
     }
@@ -92,12 +91,12 @@ impl Query<'_> {
         Ok(versions)
     }
 
-    fn show<R: Row + Serialize>(&self, rows: &[R]) -> Result<Status> {
+    fn show<R: Row + View>(&self, rows: &[R]) -> Result<Status> {
         let console = self.session.console;
         if rows.is_empty() && !console.wants_json() {
             console.note("there are none");
         }
-        console.result(&rows, || table::render(rows))?;
+        console.result(&json::items(rows), || table::render(rows))?;
         Ok(Status::Success)
     }
 }

@@ -3,8 +3,9 @@
 pub(crate) mod calls;
 pub(crate) mod demo;
 pub(crate) mod describe;
+pub(crate) mod export;
 pub(crate) mod fleet;
 pub(crate) mod get;
+pub(crate) mod kubeconfig;
 pub(crate) mod offline;
 pub(crate) mod sim;
-pub(crate) mod transfer;

@@ -5,23 +5,15 @@ use std::path::PathBuf;
 use anykube::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
-use serde_json::json;
 
-use crate::Status;
 use crate::args::Cli;
 use crate::console::Console;
+use crate::{Status, json};
 
 pub(crate) fn validate(console: &Console, files: &[PathBuf]) -> Result<Status> {
     let loaded = anykube::registry().load(files);
     if console.wants_json() {
-        let clusters = loaded.iter().flatten().map(|manifest| {
-            let (provider, owner, spec) = (&manifest.provider, &manifest.owner, &manifest.spec);
-            json!({"name": spec.name, "location": spec.location, "owner": owner, "provider": provider})
-        });
-        let faults = loaded.as_ref().err().map_or(&[][..], |error| error.faults());
-        console.json(
-            &json!({"valid": loaded.is_ok(), "clusters": clusters.collect::<Vec<_>>(), "faults": faults}),
-        )?;
+        console.json(&json::validation(&loaded))?;
     }
     match loaded?.len() {
         _ if console.wants_json() => {}
@@ -34,7 +26,7 @@ pub(crate) fn validate(console: &Console, files: &[PathBuf]) -> Result<Status> {
 pub(crate) fn init(console: &Console, provider: &str) -> Result<Status> {
     let sample = anykube::registry().sample(provider)?;
     if console.wants_json() {
-        console.json(&anykube::provider::yaml::from_str::<serde_json::Value>(sample)?)?;
+        console.json(&json::from_yaml(sample)?)?;
     } else {
         console.out(sample)?;
     }

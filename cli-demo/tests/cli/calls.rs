@@ -5,8 +5,8 @@ use anykube_testkit::sim::Stage;
 use crate::world::World;
 
 fn nodes_of_web(world: &World) -> Vec<String> {
-    let nodes = world.json("get nodes --cluster @ -P");
-    let of_web = nodes.as_array().unwrap().iter().filter(|node| node["pool"] == "web");
+    let nodes = world.items("nodes --cluster @");
+    let of_web = nodes.iter().filter(|node| node["pool"]["name"] == "web");
     of_web.map(|node| node["name"].as_str().unwrap().into()).collect()
 }
 
@@ -18,6 +18,16 @@ fn scale_asks_only_when_it_would_write() {
     world.refused("scale @ batch 3 -P").warns("the autoscaler owns the count");
     assert_eq!(world.json("scale @ web 2 -P")["changed"], false);
     assert_eq!(world.json("scale @ web 1 -P --yes")["changed"], true);
+}
+
+#[test]
+fn a_call_shows_each_state_that_it_waits_in_once() {
+    let world = World::applied("digitalocean");
+    world.sim.hold_clock();
+    let run = world.run("scale @ web 3 -P --yes --timeout 1s").ends(1);
+    let news: Vec<_> = run.err.lines().filter_map(|line| Some(line.split_once("from 2 to 3: ")?.1)).collect();
+    assert!(matches!(news[..], ["started", _, .., "failed"]), "{}", run.err);
+    assert!(news.windows(2).all(|pair| pair[0] != pair[1]), "{}", run.err);
 }
 
 #[test]

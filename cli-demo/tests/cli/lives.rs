@@ -23,7 +23,7 @@ fn the_sample_lives_its_whole_life(world: &World) {
         listings.iter().map(|what| world.ok(&format!("get {what} -P")).narrow().out).collect();
     snapshot!(format!("{cloud}-tables"), tables.join("\n"));
     snapshot!(format!("{cloud}-describe"), world.ok("describe @ -P").out);
-    let id = world.json("get clusters -P")[0]["id"].as_str().unwrap().to_owned();
+    let id = world.items("clusters")[0]["id"].as_str().unwrap().to_owned();
     assert_eq!(world.json(&format!("describe {id} -P"))["name"], format!("demo-{cloud}"));
 
     if cloud == "cloudstack" {
@@ -73,7 +73,7 @@ fn an_estate_is_adopted_in_three_commands(world: &World) {
         world.sim.contents().clusters.into_iter().filter_map(|cluster| cluster.owner).collect();
     let marked = if world.cloud == "cloudstack" { 0 } else { 2 };
     assert_eq!(owners.iter().filter(|owner| *owner == "platform").count(), marked);
-    assert_eq!(world.json("export one --owner platform -P")[0]["name"], "one");
+    assert_eq!(world.json("export one --owner platform -P")["name"], "one");
     world.refused("export theirs --owner platform -P");
 }
 
@@ -89,7 +89,23 @@ fn nothing_is_written_without_consent(world: &World) {
     world.ok("apply -f m.yaml --yes");
     world.refused("destroy -f m.yaml").warns("--yes");
     world.refused("destroy @ --owner others -P --yes").warns("belongs to `platform`");
+    world.ok("destroy @x --owner platform -P --yes").warns(&format!("did you mean `demo-{}`?", world.cloud));
+    assert_eq!(world.sim.contents().clusters.len(), 1);
     world.ok("destroy @ --owner platform -P --yes");
     assert_eq!(world.sim.contents().clusters, []);
     world.ok("destroy @ --owner platform -P").warns("there is no cluster");
+}
+
+on_each_cloud!(only_cloudstack_destroys_an_unmarked_cluster_and_only_by_its_id);
+fn only_cloudstack_destroys_an_unmarked_cluster_and_only_by_its_id(world: &World) {
+    let id = world.sim.seed(&SeedCluster::new("bare").pool(SeedPool::new("web", 1)));
+    world.refused("destroy bare --owner platform -P --yes").warns("ownership mark");
+    let by_id = format!("destroy {id} --owner platform -P --yes");
+    if world.cloud == "cloudstack" {
+        world.ok("destroy --help").says("pinned by its id");
+        world.ok(&by_id);
+        assert_eq!(world.sim.contents().clusters, []);
+    } else {
+        world.refused(&by_id).warns("ownership mark");
+    }
 }

@@ -3,6 +3,7 @@
 
 mod calls;
 mod errors;
+mod json;
 mod lives;
 mod offline;
 mod plans;

@@ -75,6 +75,11 @@ fn usage_errors_end_with_status_one() {
         ("destroy -f m.yaml --profile other", "cannot be used with"),
         ("plan -f m.yaml --timeout 30", "with its unit"),
         ("plan -f m.yaml --parallel 0", "--parallel"),
+        ("init -P -o yaml", "possible values: text, json"),
+        ("get pools --available -P", "only for `get addons`"),
+        ("demo -o json", "`demo` has no JSON form"),
+        ("sim --env-file env -o json", "`sim` has no JSON form"),
+        ("-o json completions bash", "`completions` has no JSON form"),
         ("init --provider tanzoo", "did you mean `tanzu`?"),
         ("validate -f missing.yaml", "cannot read missing.yaml"),
     ] {

@@ -99,27 +99,6 @@ fn a_step_that_times_out_is_said_to_be_still_running() {
 }
 
 #[test]
-fn json_has_a_stable_shape() {
-    let world = World::applied(DIGITALOCEAN);
-    world.edit("count: 2", "count: 3");
-    let plan = world.json("plan -f m.yaml");
-    assert_eq!(
-        world.refused("apply -f m.yaml -o json").json(),
-        serde_json::json!({"plan": plan, "report": null})
-    );
-    snapshot!("json-apply", world.ok("apply -f m.yaml --yes -o json").out);
-    snapshot!("json-describe", world.ok("describe @ -P -o json").out);
-    let keys = |what| {
-        let rows = world.json(&format!("get {what} -P"));
-        format!("{what}: {}", rows[0].as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(" "))
-    };
-    let listings =
-        ["clusters", "pools", "nodes", "addons", "addons --available", "locations", "machine-types"];
-    snapshot!("json-listings", listings.map(keys).join("\n"));
-    assert!(world.json("get versions -P")[0].is_string());
-}
-
-#[test]
 fn a_saved_plan_bounds_the_apply_and_carries_its_consents() {
     let world = World::applied(DIGITALOCEAN);
     world.edit("s-2vcpu-4gb", "s-4vcpu-8gb");
@@ -184,5 +163,5 @@ fn a_clouds_text_cannot_steer_the_terminal() {
             );
         }
     }
-    assert!(world.json("get clusters -P").as_array().unwrap().iter().any(|cluster| cluster["name"] == name));
+    assert!(world.items("clusters").iter().any(|cluster| cluster["name"] == name));
 }

@@ -143,6 +143,12 @@ impl World {
         self.ok(&format!("{line} -o json")).json()
     }
 
+    /// What `get` lists.
+    #[track_caller]
+    pub(crate) fn items(&self, what: &str) -> Vec<Value> {
+        self.json(&format!("get {what} -P"))["items"].as_array().unwrap().clone()
+    }
+
     #[track_caller]
     pub(crate) fn assert_converged(&self) {
         self.ok("plan -f m.yaml --detailed-exitcode").says("No changes.");

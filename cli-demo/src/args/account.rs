@@ -1,0 +1,47 @@
+//! The arguments that choose an account, and a cluster in it.
+
+use anykube::Scope;
+use clap::Args;
+
+/// The account, for a command that reads no manifest.
+#[derive(Debug, Args)]
+pub(crate) struct Account {
+    #[arg(long, value_name = "CLOUD", help = clouds())]
+    pub(crate) provider: String,
+    #[command(flatten)]
+    pub(crate) place: Place,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Place {
+    /// A region, a zone, or MANAGEMENT-CLUSTER/PROVISIONER
+    #[arg(long)]
+    location: Option<String>,
+    /// A project, on clouds that have them
+    #[arg(long)]
+    project: Option<String>,
+    /// A profile or context in the vendor's own configuration file
+    #[arg(long)]
+    pub(crate) profile: Option<String>,
+}
+
+impl Place {
+    pub(crate) fn scope(&self) -> Scope {
+        let mut scope = Scope::all();
+        (scope.location, scope.project) = (self.location.clone(), self.project.clone());
+        scope
+    }
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Target {
+    /// The cluster's name or id
+    pub(crate) name: String,
+    #[command(flatten)]
+    pub(crate) account: Account,
+}
+
+/// The help of `--provider`.
+pub(super) fn clouds() -> String {
+    format!("The cloud: {}", anykube::registry().names().join(", "))
+}

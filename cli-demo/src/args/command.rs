@@ -1,0 +1,124 @@
+//! The subcommands, each with its examples.
+
+use std::path::PathBuf;
+
+use clap::Subcommand;
+
+use super::account::clouds;
+use super::{Apply, Call, Destroy, Export, Files, Get, Kubeconfig, Node, Plan, Sim, Target};
+
+macro_rules! examples {
+    ($($line:literal),+) => { concat!("Examples:", $("\n  ", $line),+) };
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Take a fleet through its whole life on simulated clouds
+    #[command(after_help = examples!("anykube demo", "anykube demo -f clusters/"))]
+    Demo {
+        /// Use these manifests instead of the samples
+        #[arg(short, long = "file", value_name = "PATH", num_args = 1..)]
+        files: Vec<PathBuf>,
+    },
+    /// Serve the simulated clouds on 127.0.0.1 until stopped
+    #[command(after_help = examples!(
+        "anykube sim --env-file sim.env",
+        ". ./sim.env && anykube apply -f prod.yaml    # in another terminal"
+    ))]
+    Sim(Sim),
+    /// Print a commented manifest to start from
+    #[command(after_help = examples!("anykube init --provider digitalocean > prod.yaml"))]
+    Init {
+        #[arg(long, value_name = "CLOUD", help = clouds())]
+        provider: String,
+    },
+    /// Check manifests offline, with no credentials
+    #[command(after_help = examples!("anykube validate -f clusters/"))]
+    Validate(Files),
+    /// Show what an apply would change
+    #[command(after_help = examples!("anykube plan -f clusters/", "anykube plan -f clusters/ --out reviewed.plan"))]
+    Plan(Plan),
+    /// Show the plan, ask, and carry it out
+    #[command(after_help = examples!(
+        "anykube apply -f clusters/",
+        "anykube apply -f clusters/ --plan reviewed.plan --yes"
+    ))]
+    Apply(Apply),
+    /// Delete clusters, and wait until they have gone
+    ///
+    /// A cluster must carry the owner's mark. CloudStack cannot mark an existing cluster, so there an unmarked one
+    /// is deleted too if it is pinned by its id: the manifest's `id`, or an id given as NAME.
+    #[command(after_help = examples!(
+        "anykube destroy -f prod.yaml",
+        "anykube destroy prod --owner platform --provider digitalocean"
+    ))]
+    Destroy(Destroy),
+    /// List what an account holds, or what its cloud offers
+    #[command(after_help = examples!(
+        "anykube get clusters --provider digitalocean",
+        "anykube get nodes --cluster prod --provider digitalocean -o json"
+    ))]
+    Get(Get),
+    /// Show one cluster with its pools, nodes, add-ons and messages
+    #[command(after_help = examples!("anykube describe prod --provider digitalocean"))]
+    Describe(Target),
+    /// Print a cluster's kubeconfig, or merge it into yours
+    #[command(after_help = examples!("anykube kubeconfig prod --provider digitalocean --expires 1h --merge"))]
+    Kubeconfig(Kubeconfig),
+    /// Print live clusters as manifests
+    #[command(after_help = examples!("anykube export --all --owner platform --provider digitalocean > all.yaml"))]
+    Export(Export),
+    /// Give a pool a fixed number of nodes
+    #[command(after_help = examples!("anykube scale prod web 5 --provider digitalocean"))]
+    Scale {
+        #[command(flatten)]
+        call: Call,
+        /// The pool's name or id
+        pool: String,
+        /// The number of nodes
+        count: u32,
+    },
+    /// Replace or remove one node
+    #[command(subcommand, after_help = examples!("anykube node replace prod web-3x7k --provider digitalocean"))]
+    Node(NodeCommand),
+    /// Delete one pool
+    #[command(subcommand, after_help = examples!("anykube pool delete prod batch --provider digitalocean"))]
+    Pool(PoolCommand),
+    /// Switch a cluster off, keeping its disks
+    #[command(after_help = examples!("anykube stop prod --provider cloudstack"))]
+    Stop(Call),
+    /// Switch a stopped cluster on
+    #[command(after_help = examples!("anykube start prod --provider cloudstack"))]
+    Start(Call),
+    /// Print the JSON Schema of manifests, for editors
+    #[command(after_help = examples!("anykube schema > anykube.schema.json"))]
+    Schema,
+    /// Print shell completions
+    #[command(after_help = examples!("source <(anykube completions bash)"))]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum NodeCommand {
+    /// Drain and delete a node, and wait for a new one
+    #[command(after_help = examples!("anykube node replace prod web-3x7k --provider digitalocean"))]
+    Replace(Node),
+    /// Drain and delete a node, so that its pool shrinks by one
+    #[command(after_help = examples!("anykube node remove prod web-3x7k --provider digitalocean"))]
+    Remove(Node),
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum PoolCommand {
+    /// Delete a pool, whoever owns it, unless it is the last with a ready node
+    #[command(after_help = examples!("anykube pool delete prod batch --provider digitalocean"))]
+    Delete {
+        #[command(flatten)]
+        call: Call,
+        /// The pool's name or id
+        pool: String,
+    },
+}

@@ -1,0 +1,86 @@
+//! The arguments of the commands that read manifests.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::account::{Place, clouds};
+
+#[derive(Debug, Args)]
+pub(crate) struct Files {
+    /// A manifest, a folder of them, or - for standard input; may be repeated
+    #[arg(short, long = "file", value_name = "PATH", num_args = 1.., required = true)]
+    pub(crate) files: Vec<PathBuf>,
+}
+
+/// What `plan` and `apply` share.
+#[derive(Debug, Args)]
+pub(crate) struct Planning {
+    #[command(flatten)]
+    pub(crate) manifests: Files,
+    /// Mark the unmarked clusters and pools that the manifests name
+    #[arg(long)]
+    pub(crate) adopt: bool,
+    /// Delete our pools that the manifests no longer name
+    #[arg(long)]
+    pub(crate) prune: bool,
+    /// Replace a pool that cannot be changed in place, successor first
+    #[arg(long)]
+    pub(crate) allow_replace: bool,
+    /// Only the cluster of this name; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub(crate) only: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Plan {
+    #[command(flatten)]
+    pub(crate) planning: Planning,
+    /// End with status 2 if there are changes
+    #[arg(long)]
+    pub(crate) detailed_exitcode: bool,
+    /// Save the plan, for `apply --plan`
+    #[arg(long, value_name = "FILE")]
+    pub(crate) out: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Apply {
+    #[command(flatten)]
+    pub(crate) planning: Planning,
+    /// Refuse any step that this saved plan lacks; it carries the consents
+    #[arg(long, value_name = "FILE")]
+    pub(crate) plan: Option<PathBuf>,
+    /// Do not ask
+    #[arg(short, long)]
+    pub(crate) yes: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Destroy {
+    /// The cluster's name or id, if there is no manifest
+    #[arg(required_unless_present = "files", requires_all = ["owner", "provider"])]
+    pub(crate) name: Option<String>,
+    /// A manifest, a folder of them, or - for standard input; may be repeated
+    #[arg(short, long = "file", value_name = "PATH", num_args = 1.., conflicts_with_all = ["name", "owner", "provider", "Place"])]
+    pub(crate) files: Vec<PathBuf>,
+    /// The owner whose mark the cluster must carry; on CloudStack, an unmarked one given by id needs none
+    #[arg(long)]
+    pub(crate) owner: Option<String>,
+    #[arg(long, value_name = "CLOUD", help = clouds())]
+    pub(crate) provider: Option<String>,
+    #[command(flatten)]
+    pub(crate) place: Place,
+    /// Only the cluster of this name; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub(crate) only: Vec<String>,
+    /// Also delete its load balancers, volumes and the like
+    #[arg(long)]
+    pub(crate) delete_associated: bool,
+    /// Use the cloud's forced removal, which may leave machines running
+    #[arg(long)]
+    pub(crate) force: bool,
+    /// Do not ask
+    #[arg(short, long)]
+    pub(crate) yes: bool,
+}

@@ -1,0 +1,106 @@
+//! The command line.
+
+mod account;
+mod calls;
+mod command;
+mod fleet;
+mod reads;
+mod sim;
+mod time;
+
+use std::time::Duration;
+
+use anykube::{Error, Result};
+use clap::{ArgAction, Args, Parser, ValueEnum, value_parser};
+
+pub(crate) use self::account::{Place, Target};
+pub(crate) use self::calls::{Call, Node};
+pub(crate) use self::command::{Command, NodeCommand, PoolCommand};
+pub(crate) use self::fleet::{Apply, Destroy, Files, Plan, Planning};
+pub(crate) use self::reads::{Export, Get, Kubeconfig, Listing};
+pub(crate) use self::sim::Sim;
+use self::time::duration;
+
+const GETTING_STARTED: &str = "Examples:
+  anykube demo
+  anykube init --provider digitalocean > prod.yaml
+  anykube apply -f prod.yaml
+
+Exit status: 0 success, 1 error, 2 changes (with --detailed-exitcode),
+130 interrupted.";
+
+/// Create, scale, upgrade and delete managed Kubernetes clusters from manifests.
+#[derive(Debug, Parser)]
+#[command(name = "anykube", version, after_help = GETTING_STARTED, max_term_width = 80)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    #[command(flatten)]
+    pub(crate) global: Global,
+}
+
+impl Cli {
+    /// Refuses a flag that the command would ignore, so that a later release is free to give it a meaning.
+    pub(crate) fn check(&self) -> Result<()> {
+        let no_json = |name: &str| match self.global.output {
+            Format::Text => Ok(()),
+            Format::Json => {
+                Err(Error::invalid(format!("`{name}` has no JSON form")).with_hint("leave out `-o json`"))
+            }
+        };
+        match &self.command {
+            Command::Demo { .. } => no_json("demo"),
+            Command::Sim(_) => no_json("sim"),
+            Command::Completions { .. } => no_json("completions"),
+            Command::Get(get) if get.available && get.what != Listing::Addons => {
+                Err(Error::invalid("`--available` is only for `get addons`").with_hint("leave it out"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Global {
+    /// The form of the result
+    #[arg(short, long, global = true, value_name = "FORMAT", default_value = "text")]
+    pub(crate) output: Format,
+    /// The limit for each step or wait, such as 30m; 0 is unlimited
+    #[arg(long, global = true, value_name = "TIME", default_value = "1h", value_parser = duration)]
+    pub(crate) timeout: Duration,
+    /// How many clusters are read or changed at once
+    #[arg(long, global = true, value_name = "N", default_value_t = 32, value_parser = value_parser!(u32).range(1..))]
+    pub(crate) parallel: u32,
+    /// Log each request
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    pub(crate) verbose: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    Text,
+    Json,
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn every_help_has_an_example_that_parses_and_fits() {
+        let mut commands = vec![Cli::command()];
+        while let Some(command) = commands.pop() {
+            commands.extend(command.get_subcommands().cloned());
+            let help = command.term_width(80).render_long_help().to_string();
+            assert!(help.lines().all(|line| line.chars().count() <= 80), "{help}");
+            let (_, examples) = help.split_once("Examples:").unwrap();
+            for (_, example) in examples.lines().filter_map(|line| line.split_once("anykube ")) {
+                let words = example.split(['>', '#', ')']).next().unwrap().split_whitespace();
+                Cli::try_parse_from(["anykube"].into_iter().chain(words)).unwrap();
+            }
+        }
+    }
+}

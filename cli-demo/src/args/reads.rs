@@ -1,0 +1,70 @@
+//! The arguments of the commands that only read a cloud.
+
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+
+use super::account::{Account, Target};
+use super::time::lifetime;
+
+#[derive(Debug, Args)]
+pub(crate) struct Get {
+    /// What to list
+    pub(crate) what: Listing,
+    /// Only this cluster's; for versions, those that it can be upgraded to
+    #[arg(long, value_name = "NAME")]
+    pub(crate) cluster: Option<String>,
+    /// For add-ons: those that can be installed, not those that are
+    #[arg(long)]
+    pub(crate) available: bool,
+    #[command(flatten)]
+    pub(crate) account: Account,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Listing {
+    #[value(alias = "cluster")]
+    Clusters,
+    #[value(alias = "pool")]
+    Pools,
+    #[value(alias = "node")]
+    Nodes,
+    #[value(alias = "addon", alias = "add-ons")]
+    Addons,
+    Versions,
+    Locations,
+    MachineTypes,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Kubeconfig {
+    #[command(flatten)]
+    pub(crate) target: Target,
+    /// How long its credentials last, such as 1h or 7d
+    #[arg(long, value_name = "TIME", value_parser = lifetime)]
+    pub(crate) expires: Option<Duration>,
+    /// Point it at the cluster's private endpoint
+    #[arg(long)]
+    pub(crate) private: bool,
+    /// Merge it into $KUBECONFIG, or else ~/.kube/config
+    #[arg(long)]
+    pub(crate) merge: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Export {
+    /// The cluster's name or id
+    #[arg(required_unless_present = "all")]
+    pub(crate) name: Option<String>,
+    /// Every cluster that is this owner's or nobody's
+    #[arg(long, conflicts_with = "name")]
+    pub(crate) all: bool,
+    /// The owner to write into the manifests
+    #[arg(long)]
+    pub(crate) owner: String,
+    /// Include the add-ons' values, which may hold secrets
+    #[arg(long)]
+    pub(crate) addon_values: bool,
+    #[command(flatten)]
+    pub(crate) account: Account,
+}

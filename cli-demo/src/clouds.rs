@@ -1,0 +1,62 @@
+//! The simulated clouds behind `sim` and `demo`.
+
+use std::time::Duration;
+
+use anykube::{Error, ErrorKind, Result, Timing};
+use anykube_testkit::sim::{Settings, Simulation, Simulator};
+
+/// A simulator shows a stale state for up to a quarter of its provisioning time. Settling has to outlast that.
+const SETTLING_SHARE: f64 = 0.3;
+/// Below this, pauses are shorter than a timer's tick.
+const LEAST_SCALE: f64 = 0.001;
+
+/// One simulator for each cloud that was compiled in.
+#[derive(Debug)]
+pub(crate) struct Clouds {
+    pub(crate) simulators: Vec<Simulator>,
+    pub(crate) time_scale: f64,
+}
+
+impl Clouds {
+    pub(crate) fn start(provision: Duration, latency: Duration) -> Result<Self> {
+        let mut settings = Settings::default();
+        (settings.provision, settings.latency, settings.keep_log) = (provision, latency, false);
+        let starters: &[fn(Settings) -> std::io::Result<Simulator>] = &[
+            #[cfg(feature = "alicloud")]
+            start::<anykube_testkit::sim::alicloud::AlicloudSim>,
+            #[cfg(feature = "cloudstack")]
+            start::<anykube_testkit::sim::cloudstack::CloudStackSim>,
+            #[cfg(feature = "digitalocean")]
+            start::<anykube_testkit::sim::digitalocean::DigitalOceanSim>,
+            #[cfg(feature = "tanzu")]
+            start::<anykube_testkit::sim::tanzu::TanzuSim>,
+        ];
+        if starters.is_empty() {
+            return Err(Error::new(ErrorKind::Unsupported, "this program was built without any cloud")
+                .with_hint("build it with its default features"));
+        }
+        let simulators = starters.iter().map(|start| start(settings.clone())).collect::<Result<_, _>>();
+        let simulators = simulators
+            .map_err(|error| Error::new(ErrorKind::Failed, format!("cannot listen on 127.0.0.1: {error}")))?;
+        let exact = provision.div_duration_f64(Timing::default().settle) * SETTLING_SHARE;
+        Ok(Self { simulators, time_scale: ((exact * 1e5).round() / 1e5).max(LEAST_SCALE) })
+    }
+
+    /// The variables that point providers at these clouds.
+    pub(crate) fn env(&self) -> impl Iterator<Item = (String, String)> {
+        self.simulators.iter().flat_map(Simulator::env)
+    }
+
+    /// One line for each cloud.
+    pub(crate) fn addresses(&self) -> String {
+        self.simulators
+            .iter()
+            .map(|simulator| format!("  {:<13} {}\n", simulator.cloud(), simulator.url()))
+            .collect()
+    }
+}
+
+#[allow(dead_code, reason = "unused in a build without any cloud")]
+fn start<S: Simulation + Default>(settings: Settings) -> std::io::Result<Simulator> {
+    Simulator::start(S::default(), settings)
+}

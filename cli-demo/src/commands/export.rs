@@ -1,0 +1,32 @@
+//! `export`.
+
+use anykube::{Export, Result};
+
+use crate::session::Session;
+use crate::{Status, args, json};
+
+pub(crate) async fn print(session: &Session<'_>, args: &args::Export) -> Result<Status> {
+    let (console, place) = (session.console, &args.account.place);
+    let mut export = match &args.name {
+        Some(name) => Export::one(&args.owner, name),
+        None => Export::all(&args.owner),
+    };
+    if let Some(profile) = &place.profile {
+        export = export.profile(profile);
+    }
+    let provider = session.connect(&args.account.provider, place)?;
+    let exported = export.scope(place.scope()).addon_values(args.addon_values).run(&*provider).await?;
+
+    exported.warnings.iter().for_each(|warning| console.warn(warning));
+    if !console.wants_json() {
+        console.document(&exported.to_yaml()?)?;
+    } else if args.all {
+        console.json(&json::manifest_list(&exported.manifests)?)?;
+    } else if let Some(manifest) = exported.manifests.first() {
+        console.json(&json::manifest(manifest)?)?;
+    }
+    if exported.manifests.is_empty() {
+        console.note("no cluster was exported");
+    }
+    Ok(if args.name.is_some() && exported.manifests.is_empty() { Status::Failure } else { Status::Success })
+}

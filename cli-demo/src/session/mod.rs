@@ -1,0 +1,37 @@
+//! What the commands that talk to clouds share.
+
+mod connect;
+mod run;
+mod signals;
+
+use anykube::{Fleet, Interrupt, Timing};
+
+use crate::args::Global;
+use crate::console::Console;
+
+#[derive(Debug)]
+pub(crate) struct Session<'a> {
+    pub(crate) console: &'a Console,
+    pub(crate) interrupt: Interrupt,
+    global: &'a Global,
+}
+
+impl<'a> Session<'a> {
+    pub(crate) fn new(console: &'a Console, global: &'a Global) -> Self {
+        Self { console, global, interrupt: Interrupt::new() }
+    }
+
+    pub(crate) fn parallel(&self) -> usize {
+        self.global.parallel as usize
+    }
+
+    /// Gives `timing` the limit that the user asked for.
+    pub(crate) fn limit(&self, timing: Timing) -> Timing {
+        timing.timeout(Some(self.global.timeout).filter(|limit| !limit.is_zero()))
+    }
+
+    /// Puts `fleet` under the global options and Ctrl-C.
+    pub(crate) fn govern(&self, fleet: Fleet) -> Fleet {
+        fleet.parallel(self.parallel()).interrupt(&self.interrupt)
+    }
+}

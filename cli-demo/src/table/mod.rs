@@ -1,0 +1,39 @@
+//! Laying out tables.
+
+mod rows;
+
+use std::fmt::Display;
+
+use anykube::provider::text::printable;
+use comfy_table::{ContentArrangement, Table, presets};
+
+/// Something that is listed one to a line.
+pub(crate) trait Row {
+    /// Each column's heading and this row's cell, which is empty if it is unknown.
+    fn cells(&self) -> Vec<(&'static str, String)>;
+}
+
+/// Lays out `rows`, without the columns that are empty throughout. Cells wrap only on a terminal, so that scripts
+/// get one line for each row.
+pub(crate) fn render<'a, R: Row + 'a>(rows: impl IntoIterator<Item = &'a R>) -> String {
+    let rows: Vec<_> = rows.into_iter().map(Row::cells).collect();
+    let Some(first) = rows.first() else { return String::new() };
+    let used: Vec<_> =
+        (0..first.len()).filter(|&column| rows.iter().any(|row| !row[column].1.is_empty())).collect();
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(used.iter().map(|&column| first[column].0));
+    for row in &rows {
+        let cells = used.iter().map(|&column| row[column].1.as_str());
+        table.add_row(cells.map(|cell| if cell.is_empty() { "-".into() } else { printable(cell) }));
+    }
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    table.column_iter_mut().last().map(|column| column.set_padding((0, 0)));
+    if let Some((width, _)) = terminal_size::terminal_size_of(std::io::stdout()) {
+        table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width.0);
+    }
+    table.trim_fmt() + "\n"
+}
+
+pub(crate) fn known(value: Option<impl Display>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
