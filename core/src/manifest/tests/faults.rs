@@ -107,14 +107,14 @@ fn control_characters_do_not_reach_the_terminal() {
 
 #[test]
 fn a_later_fault_is_located_at_its_field_or_the_nearest_ancestor() {
-    let second = HEAD.replace("prod", "other") + "nodePools:\n  - name: é\n    labels: {é: a, a.b/c: dé}\n";
+    let second = HEAD.replace("prod", "other") + "nodePools:\n  - name: é\n    tags: {é: a, a.b/c: dé}\n";
     let manifests =
         registry().parse(&format!("{HEAD}---\n# second\n{second}").replace('\n', "\r\n"), "m.yaml");
     let manifest = manifests.unwrap().remove(1);
     for (path, expected) in [
         ("location", (15, 11, 5)),
-        ("nodePools[0].labels.a.b/c", (19, 27, 2)),
-        ("nodePools[0].labels.other", (19, 5, 6)),
+        ("nodePools[0].tags.a.b/c", (19, 25, 2)),
+        ("nodePools[0].tags.other", (19, 5, 4)),
         ("nodePools[0].machineType", (18, 5, 4)),
         ("nodePools[7].name", (17, 1, 9)),
         ("", (10, 1, 10)),

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::*;
 use crate::provider::marks;
-use crate::{AddonSpec, NodePoolSpec, Version};
+use crate::{AddonSpec, Version};
 
 /// Text that means something to YAML, to a version or to a mark.
 const PIECES: &[&str] = &[
@@ -105,9 +105,9 @@ proptest! {
 
     #[test]
     fn any_text_is_written_so_that_it_reads_back(key in pieces(), value in pieces()) {
-        prop_assume!(!key.is_empty());
+        prop_assume!(!key.is_empty() && !marks::is_mark(&key));
         let spec = spec("")
-            .node_pool(NodePoolSpec::named("a").label(&key, &value))
+            .tag(&key, &value)
             .addon(AddonSpec::new("a").config(json!({&key: [&value, &key, 1.5, 1e21, null, {}]})));
         let manifest = Manifest::new("me", "nimbus", spec);
         prop_assert_eq!(one(&manifest.to_yaml().unwrap()).spec, manifest.spec);
