@@ -2,13 +2,14 @@
 //! drops that too without a word, which leaves a pool of no nodes.
 
 use anykube_core::{Error, ErrorKind, NodePoolUpdate, PoolId, Result, Retry, Scaling};
+use anykube_http::pauses;
 
 use crate::client::{Client, Rewritten};
 use crate::names::ClusterName;
 use crate::wire;
 
 /// With the usual pauses, these span about a minute.
-const RESTORES_TRIED: u32 = 9;
+const RESTORES_TRIED: usize = 9;
 
 pub(crate) fn ignored(pool: &str) -> Error {
     let message =
@@ -80,15 +81,12 @@ impl Client {
             }
             Ok(())
         };
-        let timing = self.timing();
-        let mut pause = timing.backoff_min;
-        for _ in 1..RESTORES_TRIED {
+        for pause in pauses(&self.timing()).take(RESTORES_TRIED - 1) {
             match self.rewrite_pool(cluster, pool, change).await {
                 Err(error) if error.retry() != Retry::No => {}
                 result => return result.map(drop),
             }
             tokio::time::sleep(pause).await;
-            pause = pause.saturating_mul(2).min(timing.backoff_max);
         }
         self.rewrite_pool(cluster, pool, change).await.map(drop)
     }

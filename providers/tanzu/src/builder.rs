@@ -1,3 +1,5 @@
+//! A provider from explicit settings.
+
 use std::sync::Arc;
 
 use anykube_core::provider::Keys;

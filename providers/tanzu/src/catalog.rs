@@ -11,14 +11,13 @@ use anykube_core::{
 use anykube_http::Method;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use crate::client::Client;
+use crate::client::{Client, READS_AT_ONCE};
 use crate::error::is_not_served;
 use crate::names::{ClusterName, Place};
 use crate::{ClusterClass, convert, wire};
 
 /// Entries in the list of management clusters that stand for clusters from elsewhere.
 const PSEUDO_MANAGEMENT_CLUSTERS: [&str; 3] = ["attached", "eks", "aks"];
-pub(crate) const READS_AT_ONCE: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Catalogs {
@@ -92,7 +91,7 @@ impl Client {
         let known = self.places().await.unwrap_or_default();
         let fault =
             Fault::unknown("location", "location", &place.to_string(), known.iter().map(Place::to_string));
-        Err(Error::from_faults(ErrorKind::Invalid, vec![fault]))
+        Err(fault.into_error(ErrorKind::Invalid))
     }
 
     /// Empty where the server has no such list, or keeps it from this user.
@@ -195,7 +194,7 @@ impl Catalog for Client {
 
     async fn upgrades(&self, cluster: &Cluster, from: &Version) -> Result<Option<Vec<Version>>> {
         let mut versions = self.versions(&Scope::at(&cluster.location)).await?;
-        versions.retain(|to| to > from && to.major() == from.major() && to.minor() - from.minor() <= 1);
+        versions.retain(|to| from.is_one_hop_to(to));
         Ok(Some(versions))
     }
 

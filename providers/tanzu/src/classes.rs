@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anykube_core::provider::json;
-use anykube_core::{ErrorKind, Fault, JsonMap, Result, Scope};
+use anykube_core::{ErrorKind, Fault, JsonMap, Result, Scope, Version};
 use anykube_http::Method;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -118,6 +118,20 @@ impl ClusterClass {
     }
 }
 
+/// Whether the cluster has a later release of the wanted class, as a Supervisor gives it during an upgrade.
+pub(crate) fn has_moved_on(seen: &str, wanted: &str) -> bool {
+    fn release(class: &str) -> Option<(&str, Version)> {
+        let (family, version) = class.rsplit_once("-v")?;
+        Some((family, version.parse().ok()?))
+    }
+    // The Supervisor's first class lives on under this name.
+    let renamed = if wanted == "tanzukubernetescluster" { "builtin-generic-v3.1.0" } else { wanted };
+    seen != wanted
+        && release(seen)
+            .zip(release(renamed))
+            .is_some_and(|(seen, wanted)| seen.0 == wanted.0 && seen.1 >= wanted.1)
+}
+
 impl Client {
     pub(crate) async fn classes(&self, place: &Place) -> Result<Arc<Vec<ClusterClass>>> {
         let read = async {
@@ -170,5 +184,24 @@ impl Tanzu {
     /// As for [`cluster_classes`](Self::cluster_classes).
     pub async fn cluster_class(&self, scope: &Scope, name: &str) -> Result<Option<ClusterClass>> {
         Ok(self.client.class(&self.client.required_place(scope)?, Some(name)).await?.ok())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_later_release_of_the_same_class_is_no_difference() {
+        assert!(has_moved_on("builtin-generic-v3.10.0", "builtin-generic-v3.3.0"));
+        assert!(!has_moved_on("builtin-generic-v3.3.0", "builtin-generic-v3.10.0"));
+        assert!(!has_moved_on("builtin-generic-v3.3.0", "custom-v1.0.0"));
+        for later in ["builtin-generic-v3.1.0", "builtin-generic-v3.3.0"] {
+            assert!(
+                has_moved_on(later, "tanzukubernetescluster")
+                    && !has_moved_on("tanzukubernetescluster", later)
+            );
+        }
+        assert!(!has_moved_on("custom-v4.0.0", "tanzukubernetescluster"));
     }
 }

@@ -9,14 +9,15 @@ use serde::de::DeserializeOwned;
 
 use crate::auth::Login;
 use crate::catalog::Catalogs;
-use crate::clusters::Recent;
 use crate::error::{self, unless_gone};
+use crate::listing::Recent;
 use crate::names::{ClusterName, Place};
 use crate::wire::{Listing, Object, One, Unread};
 
 const PAGE_SIZE: usize = 500;
 /// A class view holds all its variables, and gRPC limits the size of a reply.
 pub(crate) const CLUSTER_PAGE_SIZE: usize = 200;
+pub(crate) const READS_AT_ONCE: usize = 8;
 const CONFLICTS_TRIED: u32 = 5;
 
 pub(crate) struct Client {
@@ -161,8 +162,7 @@ impl Client {
     where
         Object<S>: DeserializeOwned,
     {
-        let id = |object: &Object<S>| serde_json::to_string(&object.full_name).unwrap_or_default();
-        read_pages(&self.timing(), id, |page: PageRequest| self.page(&request, page.offset))
+        read_pages(&self.timing(), Object::id, |page: PageRequest| self.page(&request, page.offset))
             .await
             .map_err(|error| error.with_provider(crate::NAME).with_operation(request.operation))
     }

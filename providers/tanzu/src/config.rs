@@ -65,11 +65,11 @@ fn credentials(env: &Environment) -> Result<(Credentials, Origin)> {
 fn network(env: &Environment) -> Result<Network> {
     let mut network =
         Network::from_environment(env).danger_skip_verification(env.is_on("INSECURE_ALLOW_UNVERIFIED_SSL"));
-    if let Some(ca) = pem(env, "CA_CERT", "CA_FILE")? {
+    if let Some(ca) = pem(env, "CA_CERT", "CA_FILE", text::read)? {
         network = network.ca(ca);
     }
-    let certificate = pem(env, "CLIENT_AUTH_CERT", "CLIENT_AUTH_CERT_FILE")?;
-    match (certificate, pem(env, "CLIENT_AUTH_KEY", "CLIENT_AUTH_KEY_FILE")?) {
+    let certificate = pem(env, "CLIENT_AUTH_CERT", "CLIENT_AUTH_CERT_FILE", text::read)?;
+    match (certificate, pem(env, "CLIENT_AUTH_KEY", "CLIENT_AUTH_KEY_FILE", text::read_secret)?) {
         (Some(certificate), Some(key)) => Ok(network.client_certificate(certificate, key)),
         (None, None) => Ok(network),
         _ => Err(Error::invalid("a client certificate and its key must be given together").with_hint(
@@ -79,15 +79,20 @@ fn network(env: &Environment) -> Result<Network> {
 }
 
 /// The PEM text in one variable, or else in the file that another names.
-fn pem(env: &Environment, as_text: &str, as_file: &str) -> Result<Option<String>> {
+fn pem<T: From<String>>(
+    env: &Environment,
+    as_text: &str,
+    as_file: &str,
+    read: fn(&Path) -> Result<T>,
+) -> Result<Option<T>> {
     match (env.get(as_text), env.get(as_file)) {
-        (Some(pem), _) => Ok(Some(pem.into())),
+        (Some(pem), _) => Ok(Some(pem.to_string().into())),
         // The error would quote the path, which here is a key.
         (None, Some(path)) if path.contains("-----BEGIN") => {
             Err(Error::invalid(format!("{as_file} holds PEM text and not a path"))
                 .with_hint(format!("use {as_text}")))
         }
-        (None, Some(path)) => text::read(Path::new(path))
+        (None, Some(path)) => read(Path::new(path))
             .map(Some)
             .map_err(|error| error.map_message(|message| format!("{as_file}: {message}"))),
         (None, None) => Ok(None),

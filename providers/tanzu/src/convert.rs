@@ -1,49 +1,23 @@
 //! From the API's objects to the portable models.
 
-use anykube_core::provider::marks;
+use anykube_core::provider::reply::{details, unless_default};
 use anykube_core::{Addon, AddonConfig, Cluster, JsonMap, NodePool, Phase, Scaling, State, Tags, Version};
 use serde_json::Value;
 
 use crate::names::{Namespaced, Place};
-use crate::variables::{self, Effective};
+use crate::portable::{self, Effective};
 use crate::{
     AddonOptions, ClusterNetwork, ClusterOptions, ControlPlane, OsImage, PackageRepository, PoolOptions,
-    RoleBindingScope, unreturned, wire,
+    RoleBindingScope, marks, unreturned, variables, wire,
 };
-
-/// The annotation that holds `waitForKubeconfig: false`, so that a rerun with no handle waits as the create did.
-pub(crate) const WAIT_FOR_KUBECONFIG: &str = "anykube-wait-for-kubeconfig";
-
-/// Whether the platform sets the label or annotation with this key.
-pub(crate) fn is_platforms(key: &str) -> bool {
-    ["tmc.cloud.vmware.com", "run.tanzu.vmware.com/", "x-customer-domain", "GeneratedTemplateID"]
-        .iter()
-        .any(|part| key.contains(part))
-}
 
 /// Reads a release, also in the form of a Kubernetes object's name.
 pub(crate) fn version(release: &str) -> Option<Version> {
     release.replacen("---", "+", 1).parse().ok()
 }
 
-pub(crate) fn waits_for_kubeconfig(cluster: &wire::Cluster) -> bool {
-    cluster.meta.annotations.get(WAIT_FOR_KUBECONFIG).is_none_or(|value| value != "false")
-}
-
-fn set<T: Default + PartialEq>(value: T) -> Option<T> {
-    Some(value).filter(|value| *value != T::default())
-}
-
-fn marked(labels: &Tags) -> marks::Marked {
-    marks::read(labels.clone().into_iter().filter(|(key, _)| !is_platforms(key)))
-}
-
 fn users(entries: &Tags) -> Option<Tags> {
-    set(marked(entries).rest)
-}
-
-fn details<const N: usize>(facts: [(&str, Option<Value>); N]) -> JsonMap {
-    facts.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()
+    unless_default(marks::read(entries).rest)
 }
 
 /// What the conditions that do not hold have to say.
@@ -70,7 +44,7 @@ pub(crate) fn state(status: &wire::Status) -> State {
 
 /// `tmcManaged` can be absent from a cluster that is managed all the same, as any with an owner's mark is.
 fn is_managed(cluster: &wire::Cluster) -> bool {
-    cluster.spec.tmc_managed || marked(&cluster.meta.labels).marks.owner.is_some()
+    cluster.spec.tmc_managed || marks::read(&cluster.meta.labels).marks.owner.is_some()
 }
 
 /// A cluster is ready only when both of its views say so.
@@ -95,7 +69,7 @@ pub(crate) fn cluster_state(cluster: &wire::Cluster, inventory: Option<&wire::In
         return State::new(Phase::Updating, "UPGRADING")
             .message(format!("still runs {}", status.kube_server_version));
     }
-    let reason = set(status.health_details.message.clone()).unwrap_or_else(|| complaints(status));
+    let reason = unless_default(status.health_details.message.clone()).unwrap_or_else(|| complaints(status));
     match status.health.as_str() {
         "HEALTHY" => own,
         "" | "HEALTH_UNSPECIFIED" => {
@@ -108,7 +82,7 @@ pub(crate) fn cluster_state(cluster: &wire::Cluster, inventory: Option<&wire::In
 pub(crate) fn cluster(place: &Place, view: &wire::Cluster, inventory: Option<&wire::Inventory>) -> Cluster {
     let id = place.cluster(view.name()).to_string();
     let mut cluster = Cluster::new(id, view.name(), place.to_string(), cluster_state(view, inventory));
-    let found = marked(&view.meta.labels);
+    let found = marks::read(&view.meta.labels);
     (cluster.owner, cluster.protected, cluster.tags) = (found.marks.owner, found.protected, found.rest);
     cluster.version = version(&view.spec.topology.version);
     cluster.created = view.meta.creation_time.parse().ok();
@@ -118,9 +92,9 @@ pub(crate) fn cluster(place: &Place, view: &wire::Cluster, inventory: Option<&wi
     }
     if let Some(wire::Inventory { status, .. }) = inventory {
         cluster.details = details([
-            ("health", set(status.health.clone()).map(Into::into)),
+            ("health", unless_default(status.health.clone()).map(Value::from)),
             ("nodeCount", wire::count(&status.node_count).map(Into::into)),
-            ("runningVersion", set(status.kube_server_version.clone()).map(Into::into)),
+            ("runningVersion", unless_default(status.kube_server_version.clone()).map(Into::into)),
         ]);
     }
     cluster.details.extend(unreturned::detail(view));
@@ -131,39 +105,37 @@ fn cluster_options(view: &wire::Cluster) -> ClusterOptions {
     let topology = &view.spec.topology;
     let (control_plane, network) = (&topology.control_plane, &topology.network);
     ClusterOptions {
-        cluster_class: set(topology.cluster_class.clone()),
-        variables: set(variables::visible(&topology.variables)),
-        cluster_group: set(view.spec.cluster_group_name.clone()),
-        proxy: set(view.spec.proxy_name.clone()),
-        image_registry: set(view.spec.image_registry.clone()),
-        description: set(view.meta.description.clone()),
+        cluster_class: unless_default(topology.cluster_class.clone()),
+        variables: unless_default(variables::visible(&topology.variables)),
+        cluster_group: unless_default(view.spec.cluster_group_name.clone()),
+        proxy: unless_default(view.spec.proxy_name.clone()),
+        image_registry: unless_default(view.spec.image_registry.clone()),
+        description: unless_default(view.meta.description.clone()),
         annotations: users(&view.meta.annotations),
-        control_plane: set(ControlPlane {
+        control_plane: unless_default(ControlPlane {
             replicas: control_plane.replicas,
             os_image: os_image(&control_plane.os_image),
             labels: users(&control_plane.metadata.labels),
             annotations: users(&control_plane.metadata.annotations),
-            overrides: set(variables::visible(&control_plane.overrides)),
+            overrides: unless_default(variables::visible(&control_plane.overrides)),
         }),
-        network: set(ClusterNetwork {
-            pods: set(network.pods.cidr_blocks.clone()),
-            services: set(network.services.cidr_blocks.clone()),
-            service_domain: set(network.service_domain.clone()),
+        network: unless_default(ClusterNetwork {
+            pods: unless_default(network.pods.cidr_blocks.clone()),
+            services: unless_default(network.services.cidr_blocks.clone()),
+            service_domain: unless_default(network.service_domain.clone()),
         }),
-        core_addons: set(topology
-            .core_addons
-            .iter()
-            .map(|addon| (addon.r#type.clone(), addon.provider.clone()))
-            .collect()),
-        wait_for_kubeconfig: (!waits_for_kubeconfig(view)).then_some(false),
+        core_addons: unless_default(
+            topology.core_addons.iter().map(|addon| (addon.r#type.clone(), addon.provider.clone())).collect(),
+        ),
+        wait_for_kubeconfig: (!marks::waits_for_kubeconfig(view)).then_some(false),
     }
 }
 
 fn os_image(image: &wire::OsImage) -> Option<OsImage> {
-    set(OsImage {
-        name: set(image.name.clone()),
-        version: set(image.version.clone()),
-        arch: set(image.arch.clone()),
+    unless_default(OsImage {
+        name: unless_default(image.name.clone()),
+        version: unless_default(image.version.clone()),
+        arch: unless_default(image.arch.clone()),
     })
 }
 
@@ -183,15 +155,15 @@ pub(crate) fn pool(view: &wire::Pool, inherited: &JsonMap) -> NodePool {
     let effective = Effective::of(inherited, &spec.overrides);
     pool.machine_types = effective.machine_type().into_iter().collect();
     (pool.labels, pool.taints) = (effective.labels(), effective.taints());
-    let found = marked(&spec.metadata.labels);
+    let found = marks::read(&spec.metadata.labels);
     (pool.marks, pool.tags) = (found.marks, found.rest);
     pool.options = PoolOptions {
-        description: set(view.meta.description.clone()),
-        worker_class: set(spec.class.clone()),
-        failure_domain: set(spec.failure_domain.clone()),
+        description: unless_default(view.meta.description.clone()),
+        worker_class: unless_default(spec.class.clone()),
+        failure_domain: unless_default(spec.failure_domain.clone()),
         os_image: os_image(&spec.os_image),
         annotations: users(&spec.metadata.annotations),
-        overrides: set(variables::other_overrides(&spec.overrides)),
+        overrides: unless_default(portable::other_overrides(&spec.overrides)),
     }
     .into();
     pool.details.extend(unreturned::detail(view));
@@ -222,18 +194,18 @@ pub(crate) fn addon(install: &wire::Install) -> Addon {
     let (spec, status) = (&install.spec, &install.status);
     let mut addon = Addon::new(install.name(), package_state(status));
     addon.id = Namespaced::of(&install.full_name).to_string().into();
-    addon.version = set(spec.package_ref.version_selection.constraints.clone());
-    addon.config = set(spec.inline_values.clone()).map(AddonConfig::new);
+    addon.version = unless_default(spec.package_ref.version_selection.constraints.clone());
+    addon.config = unless_default(spec.inline_values.clone()).map(AddonConfig::new);
     addon.platform_owned = is_platform_owned(status);
     addon.options = AddonOptions {
-        package: set(spec.package_ref.package_metadata_name.clone()),
-        namespace: set(install.full_name.namespace_name.clone()),
+        package: unless_default(spec.package_ref.package_metadata_name.clone()),
+        namespace: unless_default(install.full_name.namespace_name.clone()),
         role_binding_scope: [RoleBindingScope::Cluster, RoleBindingScope::Namespace]
             .into_iter()
             .find(|scope| scope.word() == spec.role_binding_scope),
     }
     .into();
-    addon.details = details([("resolvedVersion", set(status.resolved_version.clone()).map(Into::into))]);
+    addon.details = details([("resolvedVersion", unless_default(status.resolved_version.clone()))]);
     addon
 }
 

@@ -1,16 +1,14 @@
 //! Writing wanted settings into the API's objects, new or just read. What is not named stays as it is.
 
-use anykube_core::provider::marks;
 use anykube_core::{
     ClusterUpdate, CreateCluster, CreateNodePool, Error, JsonMap, NodePoolUpdate, Result, Scaling, Tags,
 };
 use serde_json::json;
 
-use crate::convert::{WAIT_FOR_KUBECONFIG, is_platforms};
+use crate::classes::has_moved_on;
 use crate::names::ClusterName;
-use crate::rules::has_moved_on;
-use crate::variables::{self, LABELS, Portable, TAINTS};
-use crate::{ClusterClass, ClusterOptions, OsImage, PoolOptions, unreturned, wire};
+use crate::portable::{self, LABELS, TAINTS};
+use crate::{ClusterClass, ClusterOptions, OsImage, PoolOptions, marks, unreturned, variables, wire};
 
 pub(crate) fn new_cluster(
     name: &ClusterName,
@@ -47,7 +45,7 @@ pub(crate) fn new_cluster(
         }
     }
 
-    let inherited = variables::inherited(&topology.variables);
+    let inherited = portable::inherited(&topology.variables);
     for pool in &spec.node_pools {
         let pool = new_pool(name, &CreateNodePool::new(pool.clone(), &request.owner), &inherited, class)?;
         let info = wire::PoolInfo {
@@ -66,22 +64,18 @@ pub(crate) fn change_cluster(cluster: &mut wire::Cluster, update: &ClusterUpdate
     let options: ClusterOptions = update.options.get()?;
     let (meta, spec) = (&mut cluster.meta, &mut cluster.spec);
 
-    replace_tags(&mut meta.labels, update.tags.as_ref());
-    meta.labels.extend(marks::of_cluster(update.owner.as_deref(), update.protect == Some(true)));
-    if update.protect == Some(false) {
-        meta.labels.retain(|key, _| !key.eq_ignore_ascii_case(marks::PROTECT));
-    }
+    marks::replace_tags(&mut meta.labels, update.tags.as_ref());
+    marks::mark_cluster(&mut meta.labels, update.owner.as_deref(), update.protect);
     assign(&mut meta.description, options.description);
     overlay(&mut meta.annotations, options.annotations);
-    let waits = options.wait_for_kubeconfig.map(|waits| if waits { "" } else { "false" });
-    overlay(&mut meta.annotations, waits.map(|value| [(WAIT_FOR_KUBECONFIG.into(), value.into())].into()));
+    if let Some(waits) = options.wait_for_kubeconfig {
+        marks::set_wait_for_kubeconfig(&mut meta.annotations, waits);
+    }
 
     assign(&mut spec.cluster_group_name, options.cluster_group);
     assign(&mut spec.proxy_name, options.proxy);
     assign(&mut spec.image_registry, options.image_registry);
-    let class = options
-        .cluster_class
-        .filter(|wanted| !has_moved_on(&json!(spec.topology.cluster_class), &json!(wanted)));
+    let class = options.cluster_class.filter(|wanted| !has_moved_on(&spec.topology.cluster_class, wanted));
     assign(&mut spec.topology.cluster_class, class);
     variables::overlay(&mut spec.topology.variables, options.variables.as_ref());
 
@@ -121,15 +115,7 @@ pub(crate) fn new_pool(
     Ok(pool)
 }
 
-pub(crate) fn portable(update: &NodePoolUpdate) -> Portable<'_> {
-    Portable {
-        machine_type: update.machine_types.as_ref().and_then(|types| types.first()),
-        labels: update.labels.as_ref(),
-        taints: update.taints.as_deref(),
-    }
-}
-
-/// The class is needed only if the update has [`portable`] fields.
+/// The class is needed only if the update has [`portable::Wanted`] fields.
 pub(crate) fn change_pool(
     pool: &mut wire::Pool,
     update: &NodePoolUpdate,
@@ -143,16 +129,17 @@ pub(crate) fn change_pool(
     assign(&mut spec.failure_domain, options.failure_domain);
     change_image(&mut spec.os_image, options.os_image);
     overlay(&mut spec.metadata.annotations, options.annotations);
-    replace_tags(&mut spec.metadata.labels, update.tags.as_ref());
+    marks::replace_tags(&mut spec.metadata.labels, update.tags.as_ref());
     if let Some(wanted) = &update.marks {
-        spec.metadata.labels.retain(|key, _| !marks::is_mark(key));
-        spec.metadata.labels.extend(marks::of_pool(wanted));
+        marks::mark_pool(&mut spec.metadata.labels, wanted);
     }
     if let Some(scaling) = update.scaling {
         scale(spec, scaling);
     }
-    variables::overlay_pool(&mut spec.overrides, options.overrides.as_ref(), inherited);
-    class.map_or(Ok(()), |class| Error::check(portable(update).write(&mut spec.overrides, inherited, class)))
+    portable::overlay_pool(&mut spec.overrides, options.overrides.as_ref(), inherited);
+    class.map_or(Ok(()), |class| {
+        Error::check(portable::Wanted::of(update).write(&mut spec.overrides, inherited, class))
+    })
 }
 
 /// Cluster API refuses a count beside the autoscaler's bounds.
@@ -187,13 +174,6 @@ fn overlay(entries: &mut Tags, wanted: Option<Tags>) {
         } else {
             entries.insert(key, value)
         };
-    }
-}
-
-fn replace_tags(labels: &mut Tags, wanted: Option<&Tags>) {
-    if let Some(wanted) = wanted {
-        labels.retain(|key, _| is_platforms(key) || marks::is_mark(key));
-        labels.extend(wanted.clone());
     }
 }
 

@@ -27,6 +27,7 @@ mod addons;
 mod auth;
 mod autoscaling;
 mod builder;
+mod busy;
 mod catalog;
 mod classes;
 mod client;
@@ -35,11 +36,16 @@ mod config;
 mod convert;
 mod draft;
 mod error;
+mod export;
+mod kubeconfig;
+mod listing;
+mod marks;
 mod names;
 mod options;
 mod packages;
 mod poll;
 mod pools;
+mod portable;
 mod repositories;
 mod review;
 mod rules;
@@ -63,11 +69,12 @@ pub use anykube_http::Network;
 pub use auth::Credentials;
 pub use builder::TanzuBuilder;
 pub use classes::{ClassVariable, ClusterClass};
-use client::Client;
 pub use options::{
     AddonOptions, ClusterNetwork, ClusterOptions, ControlPlane, OsImage, PoolOptions, RoleBindingScope,
 };
 pub use repositories::{PackageRepository, PackageRepositorySpec};
+
+use crate::client::Client;
 
 const NAME: &str = "tanzu";
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use anykube_core::provider::names::is_domain;
 use anykube_core::{AddonId, ClusterRef, Error, Operation, OperationKind, Result, Scope};
 
 use crate::{NAME, wire};
@@ -10,7 +11,7 @@ const LONGEST_NAME: usize = 63;
 
 /// Whether `text` can name a cluster, pool or install, all of which become Kubernetes objects.
 pub(crate) fn is_name(text: &str) -> bool {
-    text.len() <= LONGEST_NAME && text.split('.').all(anykube_core::provider::names::is_dns_label)
+    text.len() <= LONGEST_NAME && is_domain(text)
 }
 
 /// Exactly `N` parts between slashes. None is a wildcard, which would widen a search.

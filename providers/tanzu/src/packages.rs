@@ -152,9 +152,7 @@ impl Client {
         refuse_if_platforms(&view.status).map_err(|error| error.with_resource(name))?;
         if convert::package_state(&view.status).phase != Phase::Deleting {
             let delete = self.at_packaged::<S>(S::DELETE, Method::Delete, cluster, name);
-            if let Err(error) = if_present(self.send(delete).await) {
-                return Err(self.judge_refusal(cluster, error.with_resource(name)).await);
-            }
+            self.send_delete(cluster, name.to_string(), delete).await?;
         }
         Ok(deletion(view.meta.uid))
     }

@@ -1,12 +1,11 @@
 //! Calls on node pools.
 
-use anykube_core::provider::{async_trait, if_present};
+use anykube_core::provider::async_trait;
 use anykube_core::{
     ClusterRef, CreateNodePool, Error, ErrorKind, JsonMap, NodePool, NodePoolLifecycle, NodePoolUpdate,
     Operation, OperationKind, Phase, PoolId, Result, Retry,
 };
 use anykube_http::{Method, Request};
-use jiff::Timestamp;
 use serde_json::json;
 
 use crate::client::{Client, Rewritten};
@@ -15,12 +14,7 @@ use crate::names::ClusterName;
 use crate::poll::{Evidence, Removed};
 use crate::review::unknown_worker_class;
 use crate::rules::TanzuRules;
-use crate::{Tanzu, convert, draft, unreturned, variables, wire};
-
-pub(crate) fn is_at_work(pool: &wire::Pool) -> bool {
-    let state = convert::state(&pool.status);
-    state.is_changing() || state.phase == Phase::Deleting
-}
+use crate::{Tanzu, convert, draft, portable, unreturned, variables, wire};
 
 #[async_trait]
 impl NodePoolLifecycle for Client {
@@ -48,8 +42,8 @@ impl NodePoolLifecycle for Client {
         }
         let topology = &view.spec.topology;
         let class = self.required_class(&name.place, Some(&topology.cluster_class)).await?;
-        Error::check(unknown_worker_class(&class, &spec.options.get()?, "").into_iter().collect())?;
-        let pool = draft::new_pool(&name, request, &variables::inherited(&topology.variables), &class)?;
+        Error::check(unknown_worker_class(&class, &spec.options.get()?, "pool.").into_iter().collect())?;
+        let pool = draft::new_pool(&name, request, &portable::inherited(&topology.variables), &class)?;
 
         let post =
             self.at_cluster("NodepoolResourceService_Create", Method::Post, &name).path("/nodepools", &[]);
@@ -72,8 +66,8 @@ impl NodePoolLifecycle for Client {
         let name = ClusterName::of(cluster)?;
         let view = self.required_view(&name).await?;
         let (seen, topology) = (convert::cluster(&name.place, &view, None), view.spec.topology);
-        let inherited = variables::inherited(&topology.variables);
-        let class = match draft::portable(update).is_empty() {
+        let inherited = portable::inherited(&topology.variables);
+        let class = match portable::Wanted::of(update).is_empty() {
             true => None,
             false => Some(self.required_class(&name.place, Some(&topology.cluster_class)).await?),
         };
@@ -99,20 +93,14 @@ impl NodePoolLifecycle for Client {
         let stays = |view: &wire::Pool| convert::state(&view.status).phase != Phase::Deleting;
         if stays(&view) {
             let resource = format!("{name}/{pool}");
-            if !self
-                .listed_pools(&name)
-                .await?
-                .iter()
-                .any(|other| other.name() != pool.as_str() && stays(other))
-            {
+            let pools = self.listed_pools(&name).await?;
+            if !pools.iter().any(|other| other.name() != pool.as_str() && stays(other)) {
                 return Err(Error::new(ErrorKind::Refused, "this is the cluster's last pool")
                     .with_resource(resource)
                     .with_hint("add another first, or destroy the cluster"));
             }
             let delete = self.at_pool("NodepoolResourceService_Delete", Method::Delete, &name, pool);
-            if let Err(error) = if_present(self.send(delete).await) {
-                return Err(self.judge_refusal(&name, error.with_resource(resource)).await);
-            }
+            self.send_delete(&name, resource, delete).await?;
         }
         Ok(operation.with_payload(&Evidence { uid: view.meta.uid, ..Evidence::default() }))
     }
@@ -169,16 +157,8 @@ impl Client {
     async fn inherited(&self, cluster: &ClusterName) -> Result<JsonMap> {
         match self.recent.take_inherited(cluster) {
             Some(inherited) => Ok(inherited),
-            None => Ok(variables::inherited(&self.required_view(cluster).await?.spec.topology.variables)),
+            None => Ok(portable::inherited(&self.required_view(cluster).await?.spec.topology.variables)),
         }
-    }
-
-    /// A pool that is added before the platform has filled in a new cluster's variables can corrupt them.
-    fn is_initialising(&self, cluster: &wire::Cluster) -> bool {
-        let age = cluster.meta.creation_time.parse().map(|created| Timestamp::now().duration_since(created));
-        convert::state(&cluster.status).phase == Phase::Creating
-            && cluster.spec.topology.variables.iter().all(|variable| variable.name != "TKR_DATA")
-            && age.is_ok_and(|age| age.unsigned_abs() < self.timing().settle)
     }
 
     pub(crate) async fn rewrite_pool(

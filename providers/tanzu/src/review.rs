@@ -1,21 +1,20 @@
-//! Holding a spec against its cluster class, for plans and for exports.
+//! Holding a spec against its cluster class, and against what its place and its cluster offer.
 
-use anykube_core::provider::json;
 use anykube_core::{AddonSpec, Cluster, ClusterSpec, Fault, JsonMap, NodePool, NodePoolSpec, Result};
-use serde_json::{Value, json};
 
+use crate::classes::has_moved_on;
 use crate::client::Client;
 use crate::names::{ClusterName, Place};
-use crate::rules::has_moved_on;
-use crate::variables::{LABELS, MACHINE_TYPE, TAINTS};
-use crate::{AddonOptions, ClusterClass, ClusterOptions, PoolOptions, addons, schema};
+use crate::portable::{LABELS, MACHINE_TYPE, TAINTS};
+use crate::{AddonOptions, ClusterClass, ClusterOptions, PoolOptions, addons};
 
 impl Client {
     pub(crate) async fn review(&self, want: &ClusterSpec, seen: Option<&Cluster>) -> Result<Vec<Fault>> {
         let place = Place::parse(seen.map_or(&want.location, |seen| &seen.location))?;
         let wanted: ClusterOptions = want.options.get()?;
         let present: ClusterOptions = seen.map(|seen| seen.options.get()).transpose()?.unwrap_or_default();
-        let moved_on = has_moved_on(&json!(present.cluster_class), &json!(wanted.cluster_class));
+        let classes = present.cluster_class.as_ref().zip(wanted.cluster_class.as_ref());
+        let moved_on = classes.is_some_and(|(present, wanted)| has_moved_on(present, wanted));
         let name = wanted.cluster_class.as_ref().filter(|_| !moved_on).or(present.cluster_class.as_ref());
 
         let mut faults = match self.class(&place, name.map(String::as_str)).await? {
@@ -29,8 +28,6 @@ impl Client {
             for (index, addon) in want.addons.iter().enumerate().filter(|(_, addon)| addon.enabled) {
                 faults.extend(self.against_packages(seen, addon, &format!("addons[{index}]")).await?);
             }
-        } else if want.node_pools.is_empty() {
-            faults.push(Fault::new("nodePools", "a new cluster needs a pool"));
         }
         Ok(faults)
     }
@@ -101,39 +98,6 @@ impl Client {
             _ => None,
         })
     }
-
-    pub(crate) async fn refine_export(&self, cluster: &Cluster, spec: &mut ClusterSpec) -> Result<()> {
-        let mut options: ClusterOptions = spec.options.get()?;
-        let place = Place::parse(&cluster.location)?;
-        let Ok(class) = self.class(&place, options.cluster_class.as_deref()).await? else { return Ok(()) };
-
-        trim(&class, &mut options.variables, true);
-        if let Some(control_plane) = &mut options.control_plane {
-            trim(&class, &mut control_plane.overrides, false);
-        }
-        spec.options = options.into();
-        for pool in &mut spec.node_pools {
-            let mut options: PoolOptions = pool.options.get()?;
-            trim(&class, &mut options.overrides, false);
-            pool.options = options.into();
-        }
-        Ok(())
-    }
-}
-
-/// Keeps what the class defines. An override that equals the default still matters, as it hides the cluster's value.
-fn trim(class: &ClusterClass, values: &mut Option<JsonMap>, drop_defaults: bool) {
-    let Some(map) = values else { return };
-    map.retain(|name, value| {
-        let Some(variable) = class.variable(name) else { return false };
-        schema::prune(&variable.schema, value);
-        let implied = match schema::default_value(&variable.schema) {
-            Some(default) => *value == default,
-            None => !variable.required && json::is_subset(value, &Value::Null),
-        };
-        !(drop_defaults && implied)
-    });
-    values.take_if(|map| map.is_empty());
 }
 
 fn counterpart<'a>(pool: &NodePoolSpec, seen: Option<&'a Cluster>) -> Option<&'a NodePool> {

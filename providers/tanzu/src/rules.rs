@@ -1,16 +1,15 @@
 //! What can be judged without the cloud.
 
-use anykube_core::provider::{Change, Effect, OptionTypes, Rules, marks, names};
+use anykube_core::provider::{Change, Effect, OptionTypes, Rules, names};
 use anykube_core::{
     AddonId, AddonSpec, Capabilities, Cluster, ClusterSpec, Edit, Fault, Feature, Impact, NodePool,
-    NodePoolSpec, Pools, Scaling, Tags, Version,
+    NodePoolSpec, Pools, Scaling, Tags,
 };
-use serde_json::Value;
 
-use crate::convert::is_platforms;
+use crate::classes::has_moved_on;
 use crate::names::{ClusterName, Place, is_name};
-use crate::variables::{GENERATED, PORTABLE};
-use crate::{AddonOptions, ClusterOptions, PoolOptions, addons, unreturned};
+use crate::variables::GENERATED;
+use crate::{AddonOptions, ClusterOptions, PoolOptions, addons, marks, portable, unreturned};
 
 static CAPABILITIES: Capabilities = Capabilities::new(
     Pools::AtLeastOne,
@@ -99,7 +98,11 @@ fn cluster_effect(edit: &Edit) -> Option<Effect> {
         // A Supervisor does not report its core add-ons.
         ["coreAddons", ..] if edit.from.is_null() => Effect::Nothing,
         ["coreAddons" | "network", ..] => Effect::Replace,
-        ["clusterClass"] if has_moved_on(&edit.from, &edit.to) => Effect::Nothing,
+        ["clusterClass"]
+            if edit.from.as_str().zip(edit.to.as_str()).is_some_and(|(from, to)| has_moved_on(from, to)) =>
+        {
+            Effect::Nothing
+        }
         ["variables", name, ..] | ["controlPlane", "overrides", name, ..] => variable_effect(name),
         ["clusterClass"] | ["controlPlane", "osImage", ..] => Effect::Rolling,
         _ => Effect::InPlace,
@@ -119,21 +122,6 @@ fn variable_effect(name: &str) -> Effect {
     if GENERATED.contains(&name) { Effect::Nothing } else { Effect::Rolling }
 }
 
-/// Whether the cluster has a later release of the wanted class, as a Supervisor gives it during an upgrade.
-pub(crate) fn has_moved_on(seen: &Value, wanted: &Value) -> bool {
-    fn release(class: &str) -> Option<(&str, Version)> {
-        let (family, version) = class.rsplit_once("-v")?;
-        Some((family, version.parse().ok()?))
-    }
-    let (Some(seen), Some(wanted)) = (seen.as_str(), wanted.as_str()) else { return false };
-    // The Supervisor's first class lives on under this name.
-    let renamed = if wanted == "tanzukubernetescluster" { "builtin-generic-v3.1.0" } else { wanted };
-    seen != wanted
-        && release(seen)
-            .zip(release(renamed))
-            .is_some_and(|(seen, wanted)| seen.0 == wanted.0 && seen.1 >= wanted.1)
-}
-
 /// Core reports options that cannot be read, so here they count as unset.
 struct Check(Vec<Fault>);
 
@@ -147,9 +135,7 @@ impl Check {
 
     /// The platform's keys and our marks are hidden when read, so they would differ for ever.
     fn unreserved(&mut self, path: &str, entries: Option<&Tags>) {
-        for key in
-            entries.into_iter().flat_map(Tags::keys).filter(|key| is_platforms(key) || marks::is_mark(key))
-        {
+        for key in entries.into_iter().flat_map(Tags::keys).filter(|key| marks::is_reserved(key)) {
             self.0.push(Fault::new(format!("{path}.{key}"), "this key is reserved").hint("leave it out"));
         }
     }
@@ -192,7 +178,7 @@ impl Check {
         let options: PoolOptions = pool.options.get().unwrap_or_default();
         self.unreserved(&format!("{at}.options.annotations"), options.annotations.as_ref());
         let overrides = options.overrides.unwrap_or_default();
-        for field in PORTABLE {
+        for field in portable::FIELDS {
             for slot in field.slots.iter().filter(|slot| slot.get(&overrides).is_some()) {
                 let key = slot.key.map(|key| format!(".{key}")).unwrap_or_default();
                 let path = format!("{at}.options.overrides.{}{key}", slot.variable);
@@ -248,17 +234,5 @@ mod tests {
             "addons[0].options.package",
         ];
         assert_eq!(paths, expected);
-    }
-
-    #[test]
-    fn only_a_later_release_of_the_same_class_is_no_difference() {
-        let moved = |seen, wanted| has_moved_on(&json!(seen), &json!(wanted));
-        assert!(moved("builtin-generic-v3.10.0", "builtin-generic-v3.3.0"));
-        assert!(!moved("builtin-generic-v3.3.0", "builtin-generic-v3.10.0"));
-        assert!(!moved("builtin-generic-v3.3.0", "custom-v1.0.0"));
-        for later in ["builtin-generic-v3.1.0", "builtin-generic-v3.3.0"] {
-            assert!(moved(later, "tanzukubernetescluster") && !moved("tanzukubernetescluster", later));
-        }
-        assert!(!moved("custom-v4.0.0", "tanzukubernetescluster"));
     }
 }

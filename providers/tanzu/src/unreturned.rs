@@ -10,7 +10,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::{variables, wire};
+use crate::{portable, variables, wire};
 
 /// A stored format: a JSON object from paths below `options` to digests.
 const ANNOTATION: &str = "anykube-written";
@@ -45,7 +45,7 @@ impl HasVariables for wire::Cluster {
 
 impl HasVariables for wire::Pool {
     fn variables(&self) -> Value {
-        json!({"overrides": variables::other_overrides(&self.spec.overrides)})
+        json!({"overrides": portable::other_overrides(&self.spec.overrides)})
     }
 
     fn annotations(&self) -> &Tags {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::auth::Tokens;
 use crate::names::Place;
 use crate::wire::{self, Listing, One};
-use crate::{ClusterClass, clusters, convert, error};
+use crate::{ClusterClass, convert, error, kubeconfig};
 
 fn folder(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("ANYKUBE_VENDOR_DATA").expect("ANYKUBE_VENDOR_DATA is not set"))
@@ -94,7 +94,7 @@ fn check_reply(name: &str, reply: &Response) {
             assert_eq!(pools[1].labels["sample-worker-label"], "value");
         }
         "KubeconfigResourceService_Get" => {
-            let kubeconfig = clusters::kubeconfig_in(&reply.json().unwrap()).unwrap();
+            let kubeconfig = kubeconfig::decode(&reply.json().unwrap()).unwrap();
             assert_eq!(kubeconfig.server().as_deref(), Some("https://192.0.2.10:6443"));
         }
         "InstallResourceService_Get" => {

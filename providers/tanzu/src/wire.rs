@@ -1,8 +1,8 @@
-//! The API's objects. A PUT overwrites everything, so each object keeps the fields that it does not know.
+//! The API's objects. A PUT overwrites everything, so what is written back keeps the fields that it does not know.
 
 use std::collections::BTreeMap;
 
-use anykube_core::provider::reply::null_as_default;
+use anykube_core::provider::reply::{lenient, null_as_default};
 use anykube_core::{JsonMap, Tags};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -13,7 +13,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-/// Declares objects as the gateway writes them: a missing, null or zero field are all the same.
+/// Declares objects that are written back. As for the gateway, a missing, null or zero field are all the same.
 macro_rules! objects {
     ($($(#[$doc:meta])* $name:ident { $($field:ident: $type:ty,)* })*) => {$(
         $(#[$doc])*
@@ -52,6 +52,11 @@ impl<S> Object<S> {
 
     pub(crate) fn name(&self) -> &str {
         &self.full_name.name
+    }
+
+    /// What tells it from the other items of any listing.
+    pub(crate) fn id(&self) -> String {
+        serde_json::to_string(&self.full_name).unwrap_or_default()
     }
 }
 
@@ -115,28 +120,6 @@ objects! {
         annotations: Tags,
         creation_time: String,
     }
-    /// The status fields of all kinds of object.
-    Status {
-        phase: String,
-        conditions: BTreeMap<String, Condition>,
-        health: String,
-        health_details: HealthDetails,
-        kube_server_version: String,
-        node_count: Value,
-        resolved_version: String,
-        managed: bool,
-        referred_by: Vec<String>,
-        disabled: bool,
-        package_repository_global_namespace: String,
-    }
-    Condition {
-        status: String,
-        severity: String,
-        reason: String,
-        message: String,
-        last_transition_time: String,
-    }
-    HealthDetails { message: String, }
 
     ClusterSpec {
         cluster_group_name: String,
@@ -180,27 +163,61 @@ objects! {
     }
     AutoScaling { enabled: Option<bool>, min_count: Option<u32>, max_count: Option<u32>, }
 
-    ClassSpec { workers_classes: Vec<String>, variables: Vec<ClassVariable>, }
-    ClassVariable { name: String, required: bool, schema: Schema, }
-    Schema { template: Template, }
-    Template { raw: String, }
-
     InstallSpec { package_ref: PackageRef, role_binding_scope: String, inline_values: Value, }
     PackageRef { package_metadata_name: String, version_selection: VersionSelection, }
     VersionSelection { constraints: String, }
-    PackageSpec { values_schema: Schema, }
     RepositorySpec { imgpkg_bundle: Bundle, }
     Bundle { image: String, }
+}
 
-    KubeconfigReply { status: String, kubeconfig: String, msg: String, }
-    OptionsReply { tkg_service_vsphere_options: Offer, }
+lenient! {
+    /// The status fields of all kinds of object.
+    #[derive(Clone, PartialEq)]
+    #[serde(rename_all = "camelCase")]
+    pub(crate) struct Status() {
+        phase: String,
+        conditions: BTreeMap<String, Condition>,
+        health: String,
+        health_details: HealthDetails,
+        kube_server_version: String,
+        node_count: Value,
+        resolved_version: String,
+        managed: bool,
+        referred_by: Vec<String>,
+        disabled: bool,
+        package_repository_global_namespace: String,
+    }
+    #[derive(Clone, PartialEq)]
+    #[serde(rename_all = "camelCase")]
+    pub(crate) struct Condition() {
+        status: String,
+        severity: String,
+        reason: String,
+        message: String,
+        last_transition_time: String,
+    }
+    #[derive(Clone, PartialEq)]
+    pub(crate) struct HealthDetails() { message: String }
+
+    #[serde(rename_all = "camelCase")]
+    pub(crate) struct ClassSpec() { workers_classes: Vec<String>, variables: Vec<ClassVariable> }
+    pub(crate) struct ClassVariable() { name: String, required: bool, schema: Schema }
+    #[serde(rename_all = "camelCase")]
+    pub(crate) struct PackageSpec() { values_schema: Schema }
+    pub(crate) struct Schema() { template: Template }
+    pub(crate) struct Template() { raw: String }
+
+    pub(crate) struct KubeconfigReply() { status: String, kubeconfig: String, msg: String }
+    #[serde(rename_all = "camelCase")]
+    pub(crate) struct OptionsReply() { tkg_service_vsphere_options: Offer }
     /// What a provisioner of a Supervisor offers.
-    Offer {
+    #[serde(rename_all = "camelCase")]
+    pub(crate) struct Offer() {
         virtual_machine_images: Vec<Named>,
         virtual_machine_classes: Vec<Named>,
         storage_classes: Vec<Named>,
     }
-    Named { name: String, }
+    pub(crate) struct Named() { name: String }
 }
 
 impl Schema {

@@ -194,6 +194,9 @@ pub(crate) async fn all_faults_against_the_class_come_together_before_any_write(
     for class in [json!({}), json!({"clusterClass": "tanzu*"})] {
         assert_eq!(fault_paths(&world, with(world.spec("prod"), class)).await?, ["options.clusterClass"]);
     }
+    let mut empty = world.spec("prod");
+    empty.node_pools.clear();
+    assert_eq!(fault_paths(&world, empty).await?, ["nodePools"]);
     assert!(world.writes().is_empty());
     Ok(())
 }

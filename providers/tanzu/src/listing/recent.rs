@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anykube_core::JsonMap;
 
 use crate::names::{ClusterName, Place};
-use crate::{variables, wire};
+use crate::{portable, wire};
 
 /// Long enough for a plan to get from its cluster listing to its last pool listing.
 const LIFETIME: Duration = Duration::from_secs(120);
@@ -32,7 +32,7 @@ impl Recent {
         if inherited.len() == inherited.capacity() {
             inherited.retain(|_, (read, _)| read.elapsed() < LIFETIME);
         }
-        let variables = variables::inherited(&cluster.spec.topology.variables);
+        let variables = portable::inherited(&cluster.spec.topology.variables);
         inherited.insert(place.cluster(cluster.name()), (Instant::now(), variables));
     }
 

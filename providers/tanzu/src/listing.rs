@@ -1,13 +1,16 @@
-//! Reading a cluster's two views.
+//! Finding and listing clusters, each of which has two views.
+
+mod recent;
 
 use std::collections::HashMap;
 
 use anykube_core::{Cluster, Error, Result, Scope};
-use anykube_http::{Method, Request};
+use anykube_http::{Method, PageRequest, Request, read_pages_within};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use crate::catalog::READS_AT_ONCE;
-use crate::client::{Client, search_in};
+pub(crate) use recent::Recent;
+
+use crate::client::{Client, READS_AT_ONCE, search_in};
 use crate::names::{ClusterName, Place};
 use crate::{convert, wire};
 
@@ -85,14 +88,19 @@ impl Client {
         self.with_inventory(place, name, listed).await
     }
 
-    /// The clusters of a place, if one page holds them all.
-    pub(super) async fn views_on_one_page(&self, place: &Place) -> Result<Option<Vec<Views>>> {
-        let page = self.in_place(place, self.page(&self.listing_request(place), 0).await).await?;
-        self.recent.counted(place, page.total.unwrap_or(page.items.len()));
-        if page.total.unwrap_or(0) != page.items.len() {
-            return Ok(None);
-        }
-        self.with_inventory(place, None, page.items).await.map(Some)
+    /// The clusters in a scope, if it has one place and one page holds them all.
+    pub(crate) async fn clusters_on_one_page(&self, scope: &Scope) -> Result<Option<Vec<Cluster>>> {
+        let [place] = &self.places_in(scope).await?[..] else { return Ok(None) };
+        let request = &self.listing_request(place);
+        let fetch = |page: PageRequest| async move {
+            let page = self.page(request, page.offset).await?;
+            self.recent.counted(place, page.total.unwrap_or(page.items.len()));
+            Ok(page)
+        };
+        let listing = read_pages_within(&self.timing(), 1, wire::Cluster::id, fetch).await;
+        let Some(listed) = self.in_place(place, listing).await? else { return Ok(None) };
+        let listed = self.with_inventory(place, None, listed).await?;
+        Ok(Some(listed.iter().map(|views| self.observed(place, views)).collect()))
     }
 
     async fn with_inventory(
@@ -112,12 +120,12 @@ impl Client {
     }
 
     /// The portable form, leaving a note for the pool listing that usually follows.
-    pub(super) fn observed(&self, place: &Place, views: &Views) -> Cluster {
+    pub(crate) fn observed(&self, place: &Place, views: &Views) -> Cluster {
         self.recent.saw(place, &views.own);
         views.cluster(place)
     }
 
-    pub(super) async fn clusters_in(&self, scope: &Scope, name: Option<&str>) -> Result<Vec<Cluster>> {
+    pub(crate) async fn clusters_in(&self, scope: &Scope, name: Option<&str>) -> Result<Vec<Cluster>> {
         let read = |place: Place| async move {
             let listed = self.views_in(&place, name).await?;
             Ok::<Vec<_>, Error>(listed.iter().map(|views| self.observed(&place, views)).collect())

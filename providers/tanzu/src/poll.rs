@@ -13,10 +13,10 @@ use evidence::Look;
 pub(crate) use evidence::{Evidence, Removed};
 
 use crate::client::{CLUSTER_PAGE_SIZE, Client};
-use crate::clusters::Views;
+use crate::listing::Views;
 use crate::names::{ClusterName, Namespaced, Place};
 use crate::rules::TanzuRules;
-use crate::{NAME, addons, autoscaling, convert, wire};
+use crate::{NAME, addons, autoscaling, convert, marks, wire};
 
 /// For how many settling times a package may keep failing while its controller tries again.
 const PACKAGE_PATIENCE: u32 = 3;
@@ -108,7 +108,7 @@ impl Client {
             state = unfinished_pools(pools.as_deref(), look).filter(|_| state.is_ready()).unwrap_or(state);
         }
         let progress = look.of_work(state, reads_back);
-        if progress != Progress::Done || !from_scratch || !convert::waits_for_kubeconfig(&views.own) {
+        if progress != Progress::Done || !from_scratch || !marks::waits_for_kubeconfig(&views.own) {
             return Ok(progress);
         }
         match self.kubeconfig_if_ready(name).await {

@@ -1,27 +1,18 @@
 //! Calls on clusters.
 
-mod read;
-mod recent;
-
-use anykube_core::provider::{async_trait, if_present};
+use anykube_core::provider::async_trait;
 use anykube_core::{
     Cluster, ClusterLifecycle, ClusterRef, ClusterUpdate, CreateCluster, DeleteCluster, Error, ErrorKind,
     Kubeconfig, KubeconfigRequest, Operation, OperationKind, Phase, Result, Scope, Version,
 };
 use anykube_http::{Method, Request};
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use serde_json::json;
 
-pub(crate) use read::Views;
-pub(crate) use recent::Recent;
-
 use crate::client::Client;
-use crate::error::{self, unless_gone};
 use crate::names::{ClusterName, Place};
 use crate::poll::{Evidence, Removed};
 use crate::rules::TanzuRules;
-use crate::{ClusterOptions, Tanzu, convert, draft, pools, schema, unreturned, variables, wire};
+use crate::{ClusterOptions, Tanzu, convert, draft, error, kubeconfig, schema, unreturned, variables, wire};
 
 #[async_trait]
 impl ClusterLifecycle for Client {
@@ -34,9 +25,7 @@ impl ClusterLifecycle for Client {
     }
 
     async fn list_if_short(&self, scope: &Scope) -> Result<Option<Vec<Cluster>>> {
-        let [place] = &self.places_in(scope).await?[..] else { return Ok(None) };
-        let listed = self.views_on_one_page(place).await?;
-        Ok(listed.map(|listed| listed.iter().map(|views| self.observed(place, views)).collect()))
+        self.clusters_on_one_page(scope).await
     }
 
     async fn get(&self, cluster: &ClusterRef) -> Result<Option<Cluster>> {
@@ -118,9 +107,7 @@ impl ClusterLifecycle for Client {
             let delete = self
                 .at_cluster("TanzuKubernetesClusterResourceService_Delete", Method::Delete, &name)
                 .query("force", request.force);
-            if let Err(error) = if_present(self.send(delete).await) {
-                return Err(self.judge_refusal(&name, error).await);
-            }
+            self.send_delete(&name, name.to_string(), delete).await?;
         }
         Ok(operation.with_payload(&Evidence { uid: view.meta.uid, ..Evidence::default() }))
     }
@@ -129,7 +116,7 @@ impl ClusterLifecycle for Client {
         request.check(&TanzuRules)?;
         let name = ClusterName::of(cluster)?;
         if let Some(reply) = self.kubeconfig_if_ready(&name).await? {
-            return kubeconfig_in(&reply).map_err(|error| error.with_resource(&name));
+            return kubeconfig::decode(&reply).map_err(|error| error.with_resource(&name));
         }
         self.required_view(&name).await?;
         Err(Error::new(ErrorKind::Busy, "the kubeconfig is not ready yet")
@@ -184,44 +171,6 @@ impl Client {
         let disturbs = written.after.is_some_and(|after| reaches_nodes(&before.spec, &after.spec));
         Ok(name.operation(kind).with_payload(&evidence.after_write(&before.status, disturbs)))
     }
-
-    /// Names the cluster in a failed write. A refusal counts as `Busy` only while work is seen in flight, which
-    /// bounds the retries of one that is permanent.
-    pub(crate) async fn judge_refusal(&self, name: &ClusterName, error: Error) -> Error {
-        let busy = error::may_be_busy(&error) && self.is_at_work(name).await.unwrap_or(true);
-        if busy { error.with_kind(ErrorKind::Busy) } else { error }.with_resource(name)
-    }
-
-    async fn is_at_work(&self, name: &ClusterName) -> Result<bool> {
-        let Some(views) = self.views(name).await? else { return Ok(false) };
-        if views.cluster(&name.place).state.is_changing() {
-            return Ok(true);
-        }
-        Ok(self.pool_views(name).await?.iter().flatten().any(pools::is_at_work))
-    }
-
-    /// `None` while the kubeconfig, or the inventory view that it belongs to, is still to come.
-    pub(crate) async fn kubeconfig_if_ready(
-        &self,
-        name: &ClusterName,
-    ) -> Result<Option<wire::KubeconfigReply>> {
-        let request = self
-            .at_inventory("KubeconfigResourceService_Get", Method::Get, name)
-            .path("/kubeconfig", &[])
-            .query("cli", "TANZU_CLI");
-        let reply = self.json::<wire::KubeconfigReply>(request).await;
-        let reply = unless_gone(reply, Box::pin(self.is_in_inventory(name))).await;
-        match reply.map_err(|error| error.with_resource(name))? {
-            Some(reply) if reply.status == "UNAVAILABLE" => {
-                Err(Error::new(ErrorKind::Failed, format!("the kubeconfig is unavailable: {}", reply.msg))
-                    .with_resource(name)
-                    .with_hint(
-                        "if the cluster is not meant to have one, set options.waitForKubeconfig to false",
-                    ))
-            }
-            reply => Ok(reply.filter(|reply| reply.status == "READY" && !reply.kubeconfig.is_empty())),
-        }
-    }
 }
 
 fn with_cluster(request: Request, cluster: &wire::Cluster) -> Request {
@@ -236,12 +185,6 @@ fn reaches_nodes(before: &wire::ClusterSpec, after: &wire::ClusterSpec) -> bool 
     before.topology != after.topology
         || before.proxy_name != after.proxy_name
         || before.image_registry != after.image_registry
-}
-
-pub(crate) fn kubeconfig_in(reply: &wire::KubeconfigReply) -> Result<Kubeconfig> {
-    let text = STANDARD.decode(&reply.kubeconfig).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-    let text = text.ok_or_else(|| Error::new(ErrorKind::Transport, "the kubeconfig is not base64 text"))?;
-    Ok(Kubeconfig::new(text, None))
 }
 
 fn explain_release(error: Error, wanted: &Version) -> Error {

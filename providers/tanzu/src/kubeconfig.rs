@@ -1,0 +1,42 @@
+//! A cluster's kubeconfig, which may come later than the cluster.
+
+use anykube_core::{Error, ErrorKind, Kubeconfig, Result};
+use anykube_http::Method;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use crate::client::Client;
+use crate::error::unless_gone;
+use crate::names::ClusterName;
+use crate::wire;
+
+impl Client {
+    /// `None` while the kubeconfig, or the inventory view that it belongs to, is still to come.
+    pub(crate) async fn kubeconfig_if_ready(
+        &self,
+        name: &ClusterName,
+    ) -> Result<Option<wire::KubeconfigReply>> {
+        let request = self
+            .at_inventory("KubeconfigResourceService_Get", Method::Get, name)
+            .path("/kubeconfig", &[])
+            .query("cli", "TANZU_CLI");
+        let reply = self.json::<wire::KubeconfigReply>(request).await;
+        let reply = unless_gone(reply, Box::pin(self.is_in_inventory(name))).await;
+        match reply.map_err(|error| error.with_resource(name))? {
+            Some(reply) if reply.status == "UNAVAILABLE" => {
+                Err(Error::new(ErrorKind::Failed, format!("the kubeconfig is unavailable: {}", reply.msg))
+                    .with_resource(name)
+                    .with_hint(
+                        "if the cluster is not meant to have one, set options.waitForKubeconfig to false",
+                    ))
+            }
+            reply => Ok(reply.filter(|reply| reply.status == "READY" && !reply.kubeconfig.is_empty())),
+        }
+    }
+}
+
+pub(crate) fn decode(reply: &wire::KubeconfigReply) -> Result<Kubeconfig> {
+    let text = STANDARD.decode(&reply.kubeconfig).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+    let text = text.ok_or_else(|| Error::new(ErrorKind::Transport, "the kubeconfig is not base64 text"))?;
+    Ok(Kubeconfig::new(text, None))
+}

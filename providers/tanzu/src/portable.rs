@@ -1,0 +1,266 @@
+//! The class variables that stand for a pool's machine type, node labels and taints.
+
+use anykube_core::{Fault, JsonMap, NodePoolUpdate, Tags, Taint, TaintEffect};
+use serde_json::{Value, json};
+
+use crate::ClusterClass;
+use crate::variables::{overlay, visible};
+use crate::wire::Variable;
+
+/// A variable, or one key of it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Slot {
+    pub(crate) variable: &'static str,
+    pub(crate) key: Option<&'static str>,
+}
+
+impl Slot {
+    const fn whole(variable: &'static str) -> Self {
+        Self { variable, key: None }
+    }
+
+    const fn inside(variable: &'static str, key: &'static str) -> Self {
+        Self { variable, key: Some(key) }
+    }
+
+    pub(crate) fn get(self, variables: &JsonMap) -> Option<&Value> {
+        let value = variables.get(self.variable)?;
+        self.key.map_or(Some(value), |key| value.get(key))
+    }
+
+    fn is_defined_by(self, class: &ClusterClass) -> bool {
+        let variable = class.variable(self.variable);
+        variable.is_some_and(|variable| {
+            self.key.is_none_or(|key| variable.schema["properties"].get(key).is_some())
+        })
+    }
+
+    /// An override replaces the whole variable, so a new one starts from the cluster's value.
+    fn set(self, overrides: &mut Vec<Variable>, inherited: &JsonMap, value: Value) {
+        let present = overrides.iter().position(|variable| variable.name == self.variable);
+        let value = match self.key {
+            None => value,
+            Some(key) => {
+                let base = present.and_then(|index| overrides.get(index)).map(|variable| &variable.value);
+                let base = base.or(inherited.get(self.variable)).and_then(Value::as_object);
+                let mut fields = base.cloned().unwrap_or_default();
+                fields.insert(key.into(), value);
+                fields.into()
+            }
+        };
+        match present.and_then(|index| overrides.get_mut(index)) {
+            Some(variable) => variable.value = value,
+            None => overrides.push(Variable { name: self.variable.into(), value, ..Default::default() }),
+        }
+    }
+}
+
+/// A portable field of a pool, with the places where classes keep it.
+pub(crate) struct Field {
+    pub(crate) name: &'static str,
+    pub(crate) slots: &'static [Slot],
+    instead: &'static str,
+}
+
+pub(crate) const MACHINE_TYPE: Field = Field {
+    name: "machineType",
+    slots: &[
+        Slot::whole("vmClass"),
+        Slot::inside("worker", "instanceType"),
+        Slot::inside("worker", "vmSize"),
+    ],
+    instead: "leave it out, and size the machines with options.overrides, such as worker.machine",
+};
+pub(crate) const LABELS: Field = Field {
+    name: "labels",
+    slots: &[Slot::inside("node", "labels"), Slot::whole("nodePoolLabels")],
+    instead: "leave them out, or use another class",
+};
+pub(crate) const TAINTS: Field = Field {
+    name: "taints",
+    slots: &[Slot::inside("node", "taints"), Slot::whole("nodePoolTaints")],
+    instead: "leave them out, or use another class",
+};
+pub(crate) const FIELDS: [Field; 3] = [MACHINE_TYPE, LABELS, TAINTS];
+
+impl Field {
+    /// Where `class` keeps this field.
+    pub(crate) fn slot_in(&self, class: &ClusterClass) -> Option<Slot> {
+        self.slots.iter().copied().find(|slot| slot.is_defined_by(class))
+    }
+
+    /// The fault of setting this field on the pool at `at`, for a class that lacks it.
+    pub(crate) fn lacking(&self, class: &ClusterClass, at: &str) -> Fault {
+        let message = format!("the class `{}` has no variable for a pool's {}", class.name, self.name);
+        Fault::new(format!("{at}{}", self.name), message).hint(self.instead)
+    }
+}
+
+fn slots() -> impl Iterator<Item = Slot> {
+    FIELDS.into_iter().flat_map(|field| field.slots).copied()
+}
+
+/// The variables of a cluster from which its pools inherit their portable fields.
+pub(crate) fn inherited(variables: &[Variable]) -> JsonMap {
+    let portable = variables.iter().filter(|variable| slots().any(|slot| slot.variable == variable.name));
+    portable.map(|variable| (variable.name.clone(), variable.value.clone())).collect()
+}
+
+/// Lays `wanted` over a pool's overrides. A new one hides the cluster's whole variable, so it takes along the keys
+/// from which the pool inherits its portable fields.
+pub(crate) fn overlay_pool(overrides: &mut Vec<Variable>, wanted: Option<&JsonMap>, inherited: &JsonMap) {
+    let mut wanted = wanted.cloned().unwrap_or_default();
+    for slot in slots().filter(|slot| overrides.iter().all(|present| present.name != slot.variable)) {
+        let fields = wanted.get_mut(slot.variable).and_then(Value::as_object_mut);
+        if let (Some(fields), Some(key), Some(value)) = (fields, slot.key, slot.get(inherited)) {
+            fields.entry(key).or_insert_with(|| value.clone());
+        }
+    }
+    overlay(overrides, Some(&wanted));
+}
+
+/// A pool's visible overrides, without what the portable fields say.
+pub(crate) fn other_overrides(overrides: &[Variable]) -> JsonMap {
+    let mut others = visible(overrides);
+    for slot in slots() {
+        let fields = others.get_mut(slot.variable).and_then(Value::as_object_mut);
+        let emptied =
+            slot.key.zip(fields).map(|(key, fields)| fields.remove(key).is_some() && fields.is_empty());
+        if emptied.unwrap_or(slot.key.is_none()) {
+            others.remove(slot.variable);
+        }
+    }
+    others
+}
+
+/// The portable fields of a pool. `None` is "leave as it is".
+#[derive(Clone, Copy)]
+pub(crate) struct Wanted<'a> {
+    machine_type: Option<&'a String>,
+    labels: Option<&'a Tags>,
+    taints: Option<&'a [Taint]>,
+}
+
+impl<'a> Wanted<'a> {
+    pub(crate) fn of(update: &'a NodePoolUpdate) -> Self {
+        Self {
+            machine_type: update.machine_types.as_ref().and_then(|types| types.first()),
+            labels: update.labels.as_ref(),
+            taints: update.taints.as_deref(),
+        }
+    }
+
+    pub(crate) fn is_empty(self) -> bool {
+        self.machine_type.is_none() && self.labels.is_none() && self.taints.is_none()
+    }
+
+    /// Writes the fields into a pool's overrides, and gives the faults of those that the class lacks.
+    pub(crate) fn write(
+        self,
+        overrides: &mut Vec<Variable>,
+        inherited: &JsonMap,
+        class: &ClusterClass,
+    ) -> Vec<Fault> {
+        let present = Effective::of(inherited, overrides);
+        let mut faults = Vec::new();
+        let mut write = |field: &Field, value: &dyn Fn(Slot) -> Value| match field.slot_in(class) {
+            Some(slot) => slot.set(overrides, inherited, value(slot)),
+            None => faults.push(field.lacking(class, "pool.")),
+        };
+        // Written even where it equals the cluster's, so that resizing the control plane leaves the pool alone.
+        if let Some(machine_type) = self.machine_type {
+            write(&MACHINE_TYPE, &|_| json!(machine_type));
+        }
+        if let Some(labels) = self.labels.filter(|labels| **labels != present.labels()) {
+            write(&LABELS, &|slot| match slot.key {
+                Some(_) => json!(labels),
+                None => labels.iter().map(|(key, value)| json!({"key": key, "value": value})).collect(),
+            });
+        }
+        if let Some(taints) = self.taints.filter(|taints| **taints != *present.taints()) {
+            write(&TAINTS, &|_| json!(taints));
+        }
+        faults
+    }
+}
+
+/// The variables that a pool's nodes get: the cluster's, with the pool's overrides in their place.
+pub(crate) struct Effective(JsonMap);
+
+impl Effective {
+    pub(crate) fn of(cluster: &JsonMap, overrides: &[Variable]) -> Self {
+        Self(cluster.clone().into_iter().chain(inherited(overrides)).collect())
+    }
+
+    fn value(&self, field: &Field) -> &Value {
+        field.slots.iter().find_map(|slot| slot.get(&self.0)).unwrap_or(&Value::Null)
+    }
+
+    pub(crate) fn machine_type(&self) -> Option<String> {
+        Some(text(self.value(&MACHINE_TYPE))).filter(|name| !name.is_empty())
+    }
+
+    pub(crate) fn labels(&self) -> Tags {
+        match self.value(&LABELS) {
+            Value::Object(labels) => labels.iter().map(|(key, value)| (key.clone(), text(value))).collect(),
+            Value::Array(labels) => {
+                labels.iter().map(|label| (text(&label["key"]), text(&label["value"]))).collect()
+            }
+            _ => Tags::new(),
+        }
+    }
+
+    pub(crate) fn taints(&self) -> Vec<Taint> {
+        let taint = |taint: &Value| {
+            let effect = TaintEffect::from_name(taint["effect"].as_str()?)?;
+            Some(Taint::new(text(&taint["key"]), text(&taint["value"]), effect))
+        };
+        self.value(&TAINTS).as_array().into_iter().flatten().filter_map(taint).collect()
+    }
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_default().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ClassVariable;
+
+    #[test]
+    fn an_override_of_one_key_keeps_the_rest_of_the_clusters_variable() {
+        let schema = json!({"properties": {"instanceType": {}, "rootVolume": {}}});
+        let variables = vec![ClassVariable { name: "worker".into(), required: false, schema }];
+        let class = ClusterClass { name: "aws".into(), worker_classes: Vec::new(), variables };
+        let inherited = json!({"worker": {"instanceType": "small", "rootVolume": 80}});
+        let inherited = inherited.as_object().unwrap();
+
+        let (large, labels) = ("large".to_string(), Tags::from([("a".into(), "b".into())]));
+        let fields = Wanted { machine_type: Some(&large), labels: Some(&labels), taints: Some(&[]) };
+        let mut overrides = Vec::new();
+        let faults = fields.write(&mut overrides, inherited, &class);
+
+        assert_eq!(faults.iter().map(|fault| &*fault.path).collect::<Vec<_>>(), ["pool.labels"]);
+        assert_eq!(overrides[0].value, json!({"instanceType": "large", "rootVolume": 80}));
+        assert_eq!(Effective::of(inherited, &overrides).machine_type(), Some(large));
+        assert_eq!(Value::from(other_overrides(&overrides)), json!({"worker": {"rootVolume": 80}}));
+    }
+
+    #[test]
+    fn a_new_override_of_another_key_keeps_the_inherited_portable_fields() {
+        let taints = json!([{"key": "k", "value": "v", "effect": "NoExecute"}]);
+        let inherited = json!({
+            "node": {"labels": {"a": "b"}, "taints": taints},
+            "worker": {"instanceType": "small", "rootVolume": 80},
+        });
+        let wanted = json!({"node": {"firewall": true}, "worker": {"spot": true}});
+        let mut overrides = Vec::new();
+        overlay_pool(&mut overrides, wanted.as_object(), inherited.as_object().unwrap());
+        let expected = json!({
+            "node": {"firewall": true, "labels": {"a": "b"}, "taints": taints},
+            "worker": {"instanceType": "small", "spot": true},
+        });
+        assert_eq!(Value::from(visible(&overrides)), expected);
+    }
+}
