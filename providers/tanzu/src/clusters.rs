@@ -72,8 +72,7 @@ impl ClusterLifecycle for Client {
             update.check(&TanzuRules, &convert::cluster(&name.place, view, None))?;
             draft::change_cluster(view, update)
         };
-        let evidence = Evidence { cluster_update: Some(update.clone()), ..Evidence::default() };
-        self.rewrite_cluster(&name, OperationKind::Update, evidence, change).await
+        self.rewrite_cluster(&name, OperationKind::Update, Evidence::of_cluster_update(update)?, change).await
     }
 
     async fn upgrade(&self, cluster: &ClusterRef, to: &Version) -> Result<Operation> {

@@ -80,10 +80,7 @@ impl NodePoolLifecycle for Client {
         if let Some(count) = at_stake {
             self.check_autoscaling(&name, pool, count, &written).await?;
         }
-        let written = written?;
-
-        let evidence = Evidence { pool_update: Some(update.clone()), inherited, ..Evidence::default() };
-        Ok(handle(&name, pool, &written, evidence))
+        Ok(handle(&name, pool, &written?, Evidence::of_pool_update(update, inherited)?))
     }
 
     async fn delete(&self, cluster: &ClusterRef, pool: &PoolId) -> Result<Operation> {

@@ -26,6 +26,11 @@ pub(crate) fn conceal(request: Request, variables: &[Variable]) -> Request {
     secrets.map(|secret| &secret.value).fold(request, Request::conceal_json)
 }
 
+/// Takes out the secrets, which are never compared, from values that are to be stored.
+pub(crate) fn drop_secrets(values: &mut Option<JsonMap>) {
+    values.iter_mut().for_each(|values| values.retain(|name, _| !SECRET.contains(&&**name)));
+}
+
 /// Lays `wanted` over a list, which keeps its order and all that is not named.
 pub(crate) fn overlay(variables: &mut Vec<Variable>, wanted: Option<&JsonMap>) {
     for (name, value) in wanted.into_iter().flatten().filter(|(_, value)| !value.is_null()) {

@@ -5,17 +5,18 @@ use std::time::Duration;
 
 use anykube_core::provider::{Fingerprint, json};
 use anykube_core::{
-    ClusterUpdate, Error, ErrorKind, JsonMap, NodePoolUpdate, OperationKind, Phase, Progress, State, Version,
+    ClusterUpdate, Error, ErrorKind, JsonMap, NodePoolUpdate, OperationKind, Phase, Progress, Result, State,
+    Version,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{convert, wire};
+use crate::{ClusterOptions, PoolOptions, convert, variables, wire};
 
 /// A handle that is polled late gets this many looks, as any one of them may be stale.
 const LATE_LOOKS: u32 = 3;
 
-/// The payload of an operation. This is a stored format: new fields need defaults.
+/// The payload of an operation. This is a stored format: new fields need defaults. It holds no secret.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Evidence {
@@ -71,6 +72,19 @@ pub(super) struct Look {
 }
 
 impl Evidence {
+    pub(crate) fn of_cluster_update(update: &ClusterUpdate) -> Result<Self> {
+        let mut options: ClusterOptions = update.options.get()?;
+        variables::drop_secrets(&mut options.variables);
+        options.control_plane.iter_mut().for_each(|plane| variables::drop_secrets(&mut plane.overrides));
+        Ok(Self { cluster_update: Some(update.clone().options(options)), ..Self::default() })
+    }
+
+    pub(crate) fn of_pool_update(update: &NodePoolUpdate, inherited: JsonMap) -> Result<Self> {
+        let mut options: PoolOptions = update.options.get()?;
+        variables::drop_secrets(&mut options.overrides);
+        Ok(Self { pool_update: Some(update.clone().options(options)), inherited, ..Self::default() })
+    }
+
     pub(crate) fn after_write(self, before: &wire::Status, disturbs: bool) -> Self {
         Self { disturbs, had_failed: convert::state(before).phase == Phase::Failed, ..self }
     }

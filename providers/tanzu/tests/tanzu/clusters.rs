@@ -1,8 +1,8 @@
 //! Clusters, their options and their classes.
 
 use anykube_core::{
-    ClusterSpec, ClusterUpdate, CreateCluster, DeleteCluster, ErrorKind, Impact, NodePoolSpec, Phase,
-    Progress, ProviderExt, Scaling, Scope, Taint, TaintEffect,
+    ClusterSpec, ClusterUpdate, CreateCluster, DeleteCluster, ErrorKind, Impact, NodePoolSpec,
+    NodePoolUpdate, Phase, Progress, ProviderExt, Scaling, Scope, Taint, TaintEffect,
 };
 use anykube_tanzu::{ClusterOptions, PoolOptions};
 use anykube_testkit::sim::{CallKind, Fault, FaultRule, Meddling, Refusal, SeedCluster, SeedPool};
@@ -10,8 +10,8 @@ use anykube_testkit::suite::{TestResult, World};
 use serde_json::{Value, json};
 
 use crate::{
-    LOCATION, NEW_CLASS, OLD_CLASS, cloud, converge, fault_paths, fleet, harness, last_body, of_class,
-    options, sent, simulation, switched,
+    LOCATION, NEW_CLASS, OLD_CLASS, SECRET, add_class_with_a_secret, cloud, converge, fault_paths, fleet,
+    harness, last_body, of_class, options, sent, simulation, switched,
 };
 
 pub(crate) fn every_option() -> Value {
@@ -368,6 +368,26 @@ pub(crate) async fn a_variable_and_an_override_are_removed_on_request() -> TestR
         world.pool_view("prod", "batch").settings["overrides"],
         json!({"vmClass": "best-effort-small"})
     );
+    Ok(())
+}
+
+pub(crate) async fn a_secret_variable_is_written_and_stays_out_of_the_handle() -> TestResult {
+    let world = World::new(harness());
+    add_class_with_a_secret(&world);
+    let cluster = converge(&world, &world.spec("prod").options(ClusterOptions::of_class("ours"))).await?;
+    let provider = world.provider();
+    let check = async |operation| {
+        assert!(last_body(&world).to_string().contains("s3cret"));
+        assert!(!json!(operation).to_string().contains("s3cret"));
+        provider.wait(operation).await
+    };
+    let secret = json!({SECRET: "s3cret"});
+    let values =
+        options::<ClusterOptions>(json!({"variables": secret, "controlPlane": {"overrides": secret}}));
+    check(provider.clusters().update(&cluster, &ClusterUpdate::default().options(values)).await?).await?;
+    let update =
+        NodePoolUpdate::default().options(PoolOptions::default().override_variable(SECRET, "s3cret"));
+    check(provider.node_pools().update(&cluster, &"main".into(), &update).await?).await?;
     Ok(())
 }
 

@@ -14,13 +14,14 @@ mod spawning;
 use anykube_core::{AddonSpec, Cloud, ClusterRef, ClusterSpec, Fleet, NodePoolSpec, OptionSet};
 use anykube_tanzu::{ClusterOptions, PackageRepositorySpec, PoolOptions, Tanzu};
 use anykube_testkit::sim::LogEntry;
-use anykube_testkit::sim::tanzu::{Login, Switches, TanzuSim, Wildcard};
+use anykube_testkit::sim::tanzu::{ClusterClass, Login, Switches, TanzuSim, Wildcard};
 use anykube_testkit::suite::{Harness, TestResult, World};
 use serde_json::{Value, json};
 
 const LOCATION: &str = "supervisor-1/team-a";
 const OLD_CLASS: &str = "tanzukubernetescluster";
 const NEW_CLASS: &str = "builtin-generic-v3.3.0";
+const SECRET: &str = "clusterEncryptionConfigYaml";
 
 fn of_class(class: &str) -> ClusterOptions {
     ClusterOptions::of_class(class)
@@ -89,6 +90,13 @@ fn simulation<T>(world: &World, action: impl FnOnce(&mut TanzuSim) -> T) -> T {
     world.sim().with(|cloud, _| action(cloud)).unwrap()
 }
 
+/// Adds the class `ours`, which defines [`SECRET`].
+fn add_class_with_a_secret(world: &World) {
+    let text = || json!({"type": "string"});
+    let class = ClusterClass::new("ours", ["node-pool"]).optional("vmClass", text()).optional(SECRET, text());
+    simulation(world, |sim| sim.add_class(class));
+}
+
 fn fleet(world: &World, specs: impl IntoIterator<Item = ClusterSpec>) -> Fleet {
     let provider = world.fresh_provider();
     specs.into_iter().fold(Fleet::new(world.owner()), |fleet, spec| fleet.cluster(provider.clone(), spec))
@@ -149,6 +157,7 @@ anykube_testkit::suite! {
         clusters::namesakes_in_other_provisioners_are_other_clusters,
         clusters::a_404_from_a_proxy_is_not_a_missing_cluster,
         clusters::a_variable_and_an_override_are_removed_on_request,
+        clusters::a_secret_variable_is_written_and_stays_out_of_the_handle,
         clusters::an_export_leaves_out_what_the_platform_generated_and_creates_a_twin,
         fixtures::the_life_of_a_cluster_replays,
         fixtures::the_calls_that_only_this_cloud_has_replay,

@@ -7,12 +7,11 @@ use anykube_core::{
     NodePoolUpdate, Provider, ProviderExt, Scaling,
 };
 use anykube_tanzu::{ClusterOptions, ControlPlane, PoolOptions};
-use anykube_testkit::sim::tanzu::ClusterClass;
 use anykube_testkit::suite::{TestResult, World};
 use serde_json::{Value, json};
 
 use crate::proxy::Proxy;
-use crate::{OLD_CLASS, converge, extras, harness, of_class, simulation, switched};
+use crate::{OLD_CLASS, SECRET, add_class_with_a_secret, converge, extras, harness, of_class, switched};
 
 /// Changes every list of variables or overrides in a reply.
 fn edit_lists(body: &mut Value, key: &str, edit: &impl Fn(&mut Vec<Value>)) {
@@ -143,11 +142,8 @@ pub(crate) async fn a_refused_update_does_not_repeat_the_platforms_secrets() -> 
 }
 
 pub(crate) async fn no_refused_write_repeats_a_secret() -> TestResult {
-    const SECRET: &str = "clusterEncryptionConfigYaml";
     let world = World::new(harness());
-    let text = || json!({"type": "string"});
-    let class = ClusterClass::new("ours", ["node-pool"]).optional("vmClass", text()).optional(SECRET, text());
-    simulation(&world, |sim| sim.add_class(class));
+    add_class_with_a_secret(&world);
     let ours = || ClusterOptions::of_class("ours");
     let addon = |password| AddonSpec::new("contour").config(json!({"credentials": {"password": password}}));
     let cluster = converge(&world, &world.spec("prod").options(ours()).addon(addon("s3cret-text"))).await?;
