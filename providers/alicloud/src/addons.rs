@@ -1,24 +1,24 @@
 //! Add-ons, one to a call: a task for several can succeed with one of them failed.
 
-use anykube_core::provider::async_trait;
-use anykube_core::provider::{Fingerprint, json};
+use anykube_core::provider::{Fingerprint, async_trait, json};
 use anykube_core::{
     Addon, AddonId, AddonLifecycle, AddonSpec, ClusterRef, Error, ErrorKind, Operation, OperationKind, Phase,
     Result,
 };
-use anykube_http::{Method, Request};
+use anykube_http::Method;
 use serde_json::{Value, json};
 
 use crate::catalog::Host;
 use crate::client::{Client, operation};
-use crate::error::{NO_ADDON, absent_if};
+use crate::draft::addon::{conceal_values, entry};
+use crate::draft::stated;
+use crate::error::{self, NO_ADDON, absent_if};
 use crate::poll::Evidence;
-use crate::{AddonOptions, Alicloud, NAME, NetworkPlugin, convert, review, wire};
+use crate::rules::AckRules;
+use crate::{AddonOptions, Alicloud, NetworkPlugin, convert, wire};
 
 /// The one add-on that cannot be uninstalled without saying what becomes of its cloud resources.
 const VIRTUAL_NODE: &str = "ack-virtual-node";
-/// Shorter values are no secrets, and blanking them would shred a message.
-const SHORTEST_SECRET: usize = 4;
 
 #[async_trait]
 impl AddonLifecycle for Client {
@@ -31,6 +31,7 @@ impl AddonLifecycle for Client {
     }
 
     async fn install(&self, cluster: &ClusterRef, spec: &AddonSpec) -> Result<Operation> {
+        spec.check(&AckRules)?;
         if self.addon(cluster, &spec.name).await?.is_some() {
             return Err(about(spec, Error::new(ErrorKind::AlreadyExists, "it is installed already")));
         }
@@ -52,6 +53,7 @@ impl AddonLifecycle for Client {
     }
 
     async fn update(&self, cluster: &ClusterRef, spec: &AddonSpec) -> Result<Operation> {
+        spec.check(&AckRules)?;
         let seen = self.addon(cluster, &spec.name).await?;
         let seen = seen.ok_or_else(|| about(spec, Error::not_found("it is not installed")))?;
         self.check_addon(cluster, spec, Some(&seen)).await?;
@@ -78,11 +80,10 @@ impl AddonLifecycle for Client {
             return Ok(handle);
         }
         if let Some(fault) = self.removal_fault(&Host::Cluster(cluster.clone()), "", &seen.name).await? {
-            return Err(about(spec, Error::from_faults(ErrorKind::Refused, vec![fault])));
+            return Err(about(spec, fault.into_error(ErrorKind::Refused)));
         }
-        let mut entry = json!({"name": spec.name});
         let cleanup = options.cleanup_cloud_resources.or((spec.name == VIRTUAL_NODE).then_some(false));
-        json::merge(&mut entry, &json!({"cleanup_cloud_resources": cleanup}));
+        let entry = stated(&json!({"name": spec.name, "cleanup_cloud_resources": cleanup}));
         let path = "/clusters/{}/components/uninstall";
         self.start(
             self.on_cluster("UnInstallClusterAddons", Method::Post, path, cluster)?.json(&[entry]),
@@ -111,9 +112,8 @@ impl Client {
         Ok(absent_if(&[NO_ADDON], found)?.and_then(convert::addon))
     }
 
-    /// Gives a direct caller the refusals that a plan would.
+    /// Gives a direct caller the refusals that a plan would draw from the catalogue.
     async fn check_addon(&self, cluster: &ClusterRef, spec: &AddonSpec, seen: Option<&Addon>) -> Result<()> {
-        review::check_addon(spec)?;
         let faults = self.addon_faults(&Host::Cluster(cluster.clone()), "", spec, seen, None).await?;
         Error::check(faults).map_err(|error| about(spec, error))
     }
@@ -135,7 +135,7 @@ impl Alicloud {
 }
 
 fn about(spec: &AddonSpec, error: Error) -> Error {
-    error.with_provider(NAME).with_resource(format!("add-on {}", spec.name))
+    error::about(format!("add-on {}", spec.name), error)
 }
 
 pub(crate) fn values(addon: &Addon) -> &Value {
@@ -146,32 +146,4 @@ fn handle(kind: OperationKind, cluster: &ClusterRef, spec: &AddonSpec) -> Result
     let config = spec.wanted_config()?.map(|wanted| Fingerprint::of(wanted.expose()));
     let evidence = Evidence { addon_version: spec.version.clone(), config, ..Evidence::default() };
     Ok(operation(kind, cluster).addon(&*spec.name).with_payload(&evidence))
-}
-
-/// The `fields` that are not null, with the spec's values as JSON text. The cloud merges those into its own.
-pub(crate) fn entry(fields: Value, spec: &AddonSpec) -> Result<Value> {
-    let mut entry = json!({});
-    json::merge(&mut entry, &fields);
-    json::merge(
-        &mut entry,
-        &json!({"config": spec.wanted_config()?.map(|wanted| wanted.expose().to_string())}),
-    );
-    Ok(entry)
-}
-
-/// Keeps the values from the spec's secret file out of errors that repeat the request.
-pub(crate) fn conceal_values(request: Request, spec: &AddonSpec) -> Result<Request> {
-    fn conceal(request: Request, value: &Value) -> Request {
-        match value {
-            Value::Object(fields) => fields.values().fold(request, conceal),
-            Value::Array(items) => items.iter().fold(request, conceal),
-            Value::String(text) if text.len() >= SHORTEST_SECRET => {
-                request.conceal(value.to_string().trim_matches('"')).conceal(text.as_str())
-            }
-            _ => request,
-        }
-    }
-    let mut secret_part = spec.clone();
-    secret_part.config = None;
-    Ok(secret_part.wanted_config()?.iter().fold(request, |request, values| conceal(request, values.expose())))
 }

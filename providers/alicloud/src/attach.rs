@@ -1,12 +1,13 @@
 use std::time::Duration;
 
-use anykube_core::provider::json;
 use anykube_core::{ClusterRef, Error, ErrorKind, ExposeSecret, PoolId, Result, SecretString};
 use anykube_http::Method;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::{Alicloud, NAME};
+use crate::Alicloud;
+use crate::draft::stated;
+use crate::error::about;
 
 /// Asks for an [`AttachScript`]. What is unset takes the cloud's default.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -103,15 +104,14 @@ impl Alicloud {
     ) -> Result<AttachScript> {
         let expiry = request.lifetime.map(|lifetime| Timestamp::now().checked_add(lifetime)).transpose();
         let expiry = expiry.map_err(|_| Error::invalid("the token's lifetime is too long"))?;
-        let mut body = json!({"nodepool_id": pool});
-        let chosen = json!({
+        let body = stated(&json!({
+            "nodepool_id": pool,
             "expired": expiry.map(Timestamp::as_second),
             "arch": request.arch,
             "one_time_token": request.one_time,
             "format_disk": request.format_disk,
             "keep_instance_name": request.keep_instance_name,
-        });
-        json::merge(&mut body, &chosen);
+        }));
         let call = self.client.on_cluster(
             "DescribeClusterAttachScripts",
             Method::Post,
@@ -119,11 +119,8 @@ impl Alicloud {
             cluster,
         )?;
         let reply = self.client.send(call.json(&body).read_only(), pool).await?;
-        AttachScript::read(&reply.text()).ok_or_else(|| {
-            Error::new(ErrorKind::Transport, "the reply holds no attach script")
-                .with_provider(NAME)
-                .with_resource(pool)
-        })
+        AttachScript::read(&reply.text())
+            .ok_or_else(|| about(pool, Error::new(ErrorKind::Transport, "the reply holds no attach script")))
     }
 }
 

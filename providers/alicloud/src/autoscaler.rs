@@ -1,4 +1,3 @@
-use anykube_core::provider::json;
 use anykube_core::{ClusterRef, Error, Operation, OperationKind, Result};
 use anykube_http::Method;
 use schemars::JsonSchema;
@@ -7,6 +6,7 @@ use serde_json::json;
 
 use crate::Alicloud;
 use crate::client::operation;
+use crate::draft::stated;
 
 anykube_core::provider::options! {
     /// How a cluster's autoscaler behaves. What is unset takes the cloud's default.
@@ -75,7 +75,7 @@ impl Alicloud {
             }
             share => Ok(share.map(|share| share.to_string())),
         };
-        let chosen = json!({
+        let body = stated(&json!({
             "scaler_type": settings.scaler_type,
             "expander": settings.expander,
             "scan_interval": settings.scan_interval,
@@ -86,9 +86,7 @@ impl Alicloud {
             "gpu_utilization_threshold": share(settings.gpu_utilization_threshold)?,
             "skip_nodes_with_system_pods": settings.skip_nodes_with_system_pods,
             "skip_nodes_with_local_storage": settings.skip_nodes_with_local_storage,
-        });
-        let mut body = json!({});
-        json::merge(&mut body, &chosen);
+        }));
         // The singular and the trailing slash are the vendor's.
         let call = self.client.on_cluster(
             "CreateAutoscalingConfig",

@@ -1,12 +1,12 @@
 use std::sync::Arc;
 
+use anykube_core::provider::reply::unless_default;
 use anykube_core::provider::{Memo, async_trait};
-use anykube_core::{AddonInfo, Catalog, Cluster, ClusterRef, Error, Fault, Location, Result, Scope, Version};
+use anykube_core::{AddonInfo, Catalog, Cluster, ClusterRef, Location, Result, Scope, Version};
 use anykube_http::{Method, Request};
 use futures_util::future::try_join_all;
 
 use crate::client::{Client, region_of};
-use crate::convert::non_empty;
 use crate::error::{NO_ADDON, absent_if};
 use crate::{ClusterKind, ClusterOptions, wire};
 
@@ -70,7 +70,7 @@ impl wire::Offer {
 
     pub(crate) fn info(&self, host: &Host) -> AddonInfo {
         let mut info = AddonInfo::new(&self.name);
-        info.version = non_empty(&self.version);
+        info.version = unless_default(self.version.clone());
         info.required = self.is_required(host);
         info.actions.clone_from(&self.supported_actions);
         info.config_schema = serde_json::from_str(&self.config_schema).ok();
@@ -85,7 +85,7 @@ impl Catalog for Client {
         let listed = self.catalogs.regions.get((), self.json(request, "")).await?;
         let location = |region: &wire::Region| {
             let mut location = Location::new(&region.region_id);
-            location.description = non_empty(&region.local_name);
+            location.description = unless_default(region.local_name.clone());
             location
         };
         Ok(listed.regions.iter().map(location).collect())
@@ -178,12 +178,7 @@ impl Client {
         kind: ClusterKind,
         wanted: &Version,
     ) -> Result<Version> {
-        let offered = self.creatable_versions(region, kind).await?;
-        offered.iter().filter(|version| wanted.matches(version)).max().cloned().ok_or_else(|| {
-            let fault =
-                Fault::unknown("version", "version", wanted.as_str(), offered.iter().map(Version::as_str));
-            Error::from_faults(anykube_core::ErrorKind::Invalid, vec![fault])
-        })
+        wanted.newest_in(&self.creatable_versions(region, kind).await?).cloned()
     }
 
     fn for_host(&self, action: &'static str, host: &Host) -> Result<Request> {

@@ -1,24 +1,23 @@
 use std::time::Duration;
 
-use anykube_core::provider::{Rules, async_trait, json, marks};
+use anykube_core::provider::{Rules, async_trait, json};
 use anykube_core::{
-    AssociatedResource, Cluster, ClusterLifecycle, ClusterRef, ClusterSpec, ClusterUpdate, CreateCluster,
-    DeleteCluster, Error, ErrorKind, Kubeconfig, KubeconfigRequest, Operation, OperationKind, Options, Phase,
-    Result, Retry, Scope, Version,
+    AssociatedResource, Cluster, ClusterLifecycle, ClusterRef, ClusterUpdate, CreateCluster, DeleteCluster,
+    Error, ErrorKind, Kubeconfig, KubeconfigRequest, Operation, OperationKind, Options, Phase, Result, Retry,
+    Scope, Version,
 };
 use anykube_http::{Method, Request};
 use serde_json::{Value, json};
 
-use crate::addons::{conceal_values, entry};
 use crate::client::{Client, operation, region_of};
-use crate::convert::{self, pair_list};
+use crate::draft::addon::conceal_values;
 use crate::error::{NO_CLUSTER, absent_if};
 use crate::listing::no_cluster;
 use crate::logs::LOGS;
-use crate::options::{fields, stored};
+use crate::options::fields;
 use crate::poll::Evidence;
 use crate::rules::AckRules;
-use crate::{ClusterOptions, NetworkPlugin, TaskState, review, wire};
+use crate::{ClusterOptions, TaskState, convert, draft, review, wire};
 
 /// Up to this many pages, a listing is no dearer than asking by name.
 const SHORT_LISTING: usize = 2;
@@ -53,7 +52,7 @@ impl ClusterLifecycle for Client {
     }
 
     async fn create(&self, request: &CreateCluster) -> Result<Operation> {
-        let CreateCluster { spec, owner, token, .. } = request;
+        let spec = &request.spec;
         request.check(&AckRules)?;
         let options: ClusterOptions = spec.options.get()?;
         Error::check(review::new_cluster_faults(spec, &options))?;
@@ -61,24 +60,8 @@ impl ClusterLifecycle for Client {
             return Err(Error::invalid("the create call carries no pools")
                 .with_hint("add them once the cluster runs"));
         }
-        let kind = options.kind.unwrap_or_default();
-        let version = self.creatable(&spec.location, kind, &spec.version).await?;
-
-        let (cluster_type, profile) = kind.words();
-        let tags =
-            spec.tags.clone().unwrap_or_default().into_iter().chain(marks::of_cluster(Some(owner), false));
-        let mut body = json!({
-            "name": spec.name,
-            "region_id": spec.location,
-            "cluster_type": cluster_type,
-            "profile": profile,
-            "kubernetes_version": version,
-            "deletion_protection": spec.protect.unwrap_or_default(),
-            "tags": pair_list(tags),
-            "addons": first_addons(spec, options.plugin_for_create())?,
-            "client_token": token,
-        });
-        json::merge(&mut body, &fields::write(fields::CLUSTER, &spec.options, |field| field.create));
+        let version = self.creatable(&spec.location, options.kind.unwrap_or_default(), &spec.version).await?;
+        let body = draft::cluster::create(request, &options, &version)?;
         let call =
             self.ack("CreateCluster", Method::Post, &spec.location)?.path("/clusters", &[]).json(&body);
         let call = spec.addons.iter().try_fold(call, conceal_values)?;
@@ -158,6 +141,7 @@ impl ClusterLifecycle for Client {
     }
 
     async fn kubeconfig(&self, cluster: &ClusterRef, request: &KubeconfigRequest) -> Result<Kubeconfig> {
+        request.check(&AckRules)?;
         let mut call =
             self.on_cluster("DescribeClusterUserKubeconfig", Method::Get, "/k8s/{}/user_config", cluster)?;
         if let Some(lifetime) = request.lifetime {
@@ -200,11 +184,7 @@ impl Client {
             return self.logs_call(&cluster, &whole.control_plane_logs.unwrap_or_default());
         }
         if part.owner.is_none() && part.tags.is_none() {
-            let mut body = fields::write(fields::CLUSTER, &part.options, |field| field.modify);
-            stored::complete_cluster(&mut body, raw);
-            let token = uuid::Uuid::new_v4().to_string();
-            let others = json!({"cluster_name": part.name, "deletion_protection": part.protect, "client_token": token});
-            json::merge(&mut body, &others);
+            let body = draft::cluster::modify(part, raw);
             return Ok(self
                 .on_cluster("ModifyCluster", Method::Put, "/api/v2/clusters/{}", &cluster)?
                 .json(&body));
@@ -219,11 +199,7 @@ impl Client {
                 .query("resource_ids", json!([seen.id]))
                 .query("tag_keys", json!(removed)));
         }
-        let mut added = marks::of_cluster(part.owner.as_deref(), false);
-        added.extend(wanted.clone().into_iter().filter(|(key, value)| seen.tags.get(key) != Some(value)));
-        let tags = pair_list(added);
-        let body =
-            json!({"region_id": region, "resource_type": "CLUSTER", "resource_ids": [seen.id], "tags": tags});
+        let body = draft::cluster::tag(part, seen, region);
         Ok(self.ack("TagResources", Method::Put, region)?.path("/tags", &[]).json(&body))
     }
 }
@@ -240,21 +216,6 @@ fn check_update(update: &ClusterUpdate, seen: &Cluster) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The spec's add-ons, with the network plug-in's among them.
-fn first_addons(spec: &ClusterSpec, plugin: Option<NetworkPlugin>) -> Result<Vec<Value>> {
-    let mut addons = Vec::from_iter(plugin.map(|plugin| json!({"name": plugin.as_str()})));
-    for addon in &spec.addons {
-        if !addon.enabled {
-            addons.push(json!({"name": addon.name, "disabled": true}));
-            continue;
-        }
-        let name = NetworkPlugin::from_addon(&addon.name).map_or(&*addon.name, |plugin| plugin.as_str());
-        addons.retain(|earlier| earlier["name"] != name);
-        addons.push(entry(json!({"name": name, "version": addon.version}), addon)?);
-    }
-    Ok(addons)
 }
 
 fn minutes(lifetime: Duration) -> Result<u64> {

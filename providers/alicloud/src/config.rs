@@ -1,10 +1,10 @@
 //! Finds keys where the vendor's SDKs, CLI and Terraform provider keep them.
 
+use anykube_core::provider::reply::lenient;
 use anykube_core::provider::{Keys, text};
 use anykube_core::{Connection, Environment, Error, ErrorKind, Result};
 use anykube_http::{Endpoint, Network};
 
-use crate::wire::lenient;
 use crate::{AlicloudBuilder, Credentials};
 
 const ENDPOINT: &str = "ALIBABA_CLOUD_ENDPOINT";

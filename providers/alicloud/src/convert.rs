@@ -1,46 +1,31 @@
-//! From ACK's replies to the portable models, and back for tags and taints.
+//! From ACK's replies to the portable models.
 
-use anykube_core::provider::marks;
+use anykube_core::provider::reply::{self, unless_default};
 use anykube_core::{
-    Addon, AddonConfig, Cluster, Node, NodePool, Phase, Scaling, State, Tags, Taint, TaintEffect,
+    Addon, AddonConfig, Cluster, JsonMap, Node, NodePool, Phase, Scaling, State, Tags, Taint, TaintEffect,
 };
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::options::fields;
+use crate::dotted::at;
+use crate::marks::{self, is_system_label};
+use crate::options::{codec, fields};
 use crate::wire::{self, Whole};
 use crate::{ChargeType, ClusterKind, ClusterOptions, NetworkPlugin, PoolOptions};
 
 /// The state of a cluster or add-on that is still shown although it is gone.
 const DELETED: &str = "deleted";
 
-/// Whether the cloud refuses a tag's key or value that begins like this.
-pub(crate) fn is_reserved(text: &str) -> bool {
-    ["aliyun", "acs:", "http://", "https://"].iter().any(|prefix| text.starts_with(prefix))
-}
-
-pub(crate) fn is_system_tag(key: &str) -> bool {
-    matches!(key, "ack.aliyun.com" | "ack.playeraccount") || is_reserved(key)
-}
-
-pub(crate) fn is_system_label(key: &str) -> bool {
-    matches!(key, "k8s.aliyun.com" | "ack.aliyun.com")
-}
-
-pub(crate) fn non_empty(text: impl Into<String>) -> Option<String> {
-    Some(text.into()).filter(|text| !text.is_empty())
-}
-
 /// The pairs whose keys `keep` accepts.
 pub(crate) fn pairs(pairs: &[wire::Pair], keep: impl Fn(&str) -> bool) -> Tags {
-    pairs.iter().filter(|pair| keep(&pair.key)).map(|pair| (pair.key.clone(), pair.value.clone())).collect()
+    pairs.iter().filter(|pair| keep(&pair.key)).map(wire::Pair::both).collect()
 }
 
-pub(crate) fn pair_list(tags: impl IntoIterator<Item = (String, String)>) -> Value {
-    tags.into_iter().map(|(key, value)| json!({"key": key, "value": value})).collect()
-}
-
-pub(crate) fn taint_list(taints: &[Taint]) -> Value {
-    taints.iter().map(|it| json!({"key": it.key, "value": it.value, "effect": it.effect.as_str()})).collect()
+/// The values at these dotted paths that are set, under their last keys.
+fn details(json: &Value, paths: &[&str]) -> JsonMap {
+    reply::details(paths.iter().map(|path| {
+        let value = Some(at(json, path)).filter(|value| !value.is_null() && *value != "");
+        (path.rsplit('.').next().unwrap_or(path), value.cloned())
+    }))
 }
 
 /// `None` for a cluster that is gone.
@@ -58,19 +43,19 @@ pub(crate) fn cluster(Whole { known: seen, json }: &Whole<wire::Cluster>) -> Opt
     };
     let mut cluster =
         Cluster::new(&*seen.cluster_id, &seen.name, &seen.region_id, State::new(phase, &seen.state));
-    let marked = marks::read(pairs(&seen.tags, |key| !is_system_tag(key)));
+    let marked = marks::read(seen.tags.iter().map(wire::Pair::both));
     (cluster.owner, cluster.tags) = (marked.marks.owner, marked.rest);
     cluster.version = seen.current_version.parse().ok();
     cluster.created = seen.created.parse().ok();
     cluster.protected = seen.deletion_protection;
     cluster.details =
-        fields::details(json, &["cluster_type", "profile", "size", "next_version", "rrsa_config.oidc_arn"]);
+        details(json, &["cluster_type", "profile", "size", "next_version", "rrsa_config.oidc_arn"]);
 
     let endpoints: wire::Endpoints = serde_json::from_str(&seen.master_url).unwrap_or_default();
-    let public = non_empty(endpoints.api_server_endpoint);
-    cluster.endpoint = public.clone().or(non_empty(endpoints.intranet_api_server_endpoint));
+    let public = unless_default(endpoints.api_server_endpoint);
+    cluster.endpoint = public.clone().or(unless_default(endpoints.intranet_api_server_endpoint));
 
-    let mut options: ClusterOptions = fields::read(fields::CLUSTER, json);
+    let mut options: ClusterOptions = codec::read(fields::CLUSTER, json);
     options.kind = ClusterKind::from_words(&seen.cluster_type, &seen.profile);
     // The public address may come later than the private one.
     options.public_endpoint =
@@ -79,8 +64,8 @@ pub(crate) fn cluster(Whole { known: seen, json }: &Whole<wire::Cluster>) -> Opt
     options.network_plugin =
         metadata.addons.iter().filter(|it| !it.disabled).find_map(|it| NetworkPlugin::from_addon(&it.name));
     // Older replies spell these two in another way.
-    options.pod_cidr = options.pod_cidr.or(non_empty(&seen.subnet_cidr));
-    let joined = non_empty(&seen.vswitch_id).map(|ids| ids.split(',').map(Into::into).collect());
+    options.pod_cidr = options.pod_cidr.or(unless_default(seen.subnet_cidr.clone()));
+    let joined = unless_default(seen.vswitch_id.clone()).map(|ids| ids.split(',').map(Into::into).collect());
     options.vswitch_ids = options.vswitch_ids.or(joined);
 
     match options.kind {
@@ -129,16 +114,14 @@ pub(crate) fn pool(Whole { known: seen, json }: &Whole<wire::Pool>) -> NodePool 
         |taint: &wire::Taint| TaintEffect::from_name(&taint.effect).unwrap_or(TaintEffect::NoSchedule);
     pool.taints =
         seen.kubernetes_config.taints.iter().map(|it| Taint::new(&it.key, &it.value, effect(it))).collect();
-    let marked = marks::read(pairs(&group.tags, |key| !is_system_tag(key)));
+    let marked = marks::read(group.tags.iter().map(wire::Pair::both));
     (pool.marks, pool.tags) = (marked.marks, marked.rest);
-    pool.details = fields::details(
-        json,
-        &["nodepool_info.is_default", "scaling_group.scaling_group_id", "status.total_nodes"],
-    );
+    pool.details =
+        details(json, &["nodepool_info.is_default", "scaling_group.scaling_group_id", "status.total_nodes"]);
 
-    let mut options: PoolOptions = fields::read(fields::POOL, json);
+    let mut options: PoolOptions = codec::read(fields::POOL, json);
     options.security_group_ids =
-        options.security_group_ids.or(non_empty(&group.security_group_id).map(|id| vec![id]));
+        options.security_group_ids.or(unless_default(group.security_group_id.clone()).map(|id| vec![id]));
     options.subscription = options.subscription.filter(|_| options.charge_type == Some(ChargeType::PrePaid));
     pool.options = options.into();
     pool
@@ -157,7 +140,7 @@ pub(crate) fn node(seen: wire::Node) -> Node {
         (word, _) => State::new(Phase::Unknown, word),
     };
     let (name, machine) =
-        (non_empty(seen.node_name).unwrap_or(seen.instance_name), non_empty(seen.instance_id));
+        (unless_default(seen.node_name).unwrap_or(seen.instance_name), unless_default(seen.instance_id));
     let mut node =
         Node::new(machine.clone().unwrap_or_else(|| name.clone()), name, state.message(seen.error_message));
     node.machine_id = machine;
@@ -179,7 +162,7 @@ pub(crate) fn addon(seen: wire::Addon) -> Option<Addon> {
         _ => Phase::Unknown,
     };
     let mut addon = Addon::new(seen.name, State::new(phase, seen.state));
-    addon.version = non_empty(seen.version);
+    addon.version = unless_default(seen.version);
     addon.config = serde_json::from_str(&seen.config).ok().map(AddonConfig::new);
     Some(addon)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anykube_core::{Error, ErrorKind, Result};
 use anykube_http::Response;
 
-use crate::wire;
+use crate::{NAME, wire};
 
 pub(crate) const NO_CLUSTER: &str = "ErrorClusterNotFound";
 pub(crate) const NO_POOL: &str = "ErrorNodePoolNotFound";
@@ -76,6 +76,11 @@ fn meaning(action: &str, code: &str, message: &str) -> Option<(ErrorKind, &'stat
         }
         _ => return None,
     })
+}
+
+/// Gives an error of our own the context that the transport gives the cloud's.
+pub(crate) fn about(resource: impl ToString, error: Error) -> Error {
+    error.with_provider(NAME).with_resource(resource)
 }
 
 /// `None` if the cloud answered with one of these codes.

@@ -30,7 +30,7 @@ pub(crate) mod wire;
 
 use std::sync::Arc;
 
-use anykube_core::{Error, Result};
+use anykube_core::Result;
 use anykube_http::{Page, PageRequest, Request, read_pages};
 use serde::de::DeserializeOwned;
 
@@ -42,8 +42,8 @@ pub use self::machine::Machine;
 pub use self::plan::{Plan, Step};
 pub use self::spec::{ConfigurationSpec, Retention};
 pub use self::terraform::TerraformResource;
+use crate::Alicloud;
 use crate::client::Client;
-use crate::{Alicloud, NAME};
 
 const PAGE_SIZE: usize = 50;
 
@@ -77,19 +77,15 @@ impl Ess {
     async fn list<T: DeserializeOwned>(
         &self,
         request: Request,
-        about: &str,
+        resource: &str,
         id: fn(&T) -> String,
     ) -> Result<Vec<T>> {
         let request = &request.query("PageSize", PAGE_SIZE).read_only();
         let fetch = |page: PageRequest| async move {
             let listed: wire::Listing<T> =
-                self.client.json(request.clone().query("PageNumber", page.number), about).await?;
+                self.client.json(request.clone().query("PageNumber", page.number), resource).await?;
             Ok(Page::new(listed.items, Some(listed.total_count)))
         };
         read_pages(&self.client.timing(), id, fetch).await
     }
-}
-
-fn about(resource: &str, error: Error) -> Error {
-    error.with_provider(NAME).with_resource(resource)
 }

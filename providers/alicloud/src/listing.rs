@@ -1,22 +1,20 @@
-//! Finding clusters.
-
-use std::sync::{Mutex, PoisonError};
+//! Finding and listing clusters.
 
 use anykube_core::{Cluster, ClusterRef, Error, Result, Scope};
-use anykube_http::{Method, Page, read_pages};
+use anykube_http::{Method, Page, PageRequest, read_pages, read_pages_within};
 
 use crate::client::{Client, no_region};
-use crate::error::{NO_CLUSTER, absent_if};
+use crate::convert;
+use crate::error::{NO_CLUSTER, about, absent_if};
 use crate::wire::{self, Whole};
-use crate::{NAME, convert};
 
 const PAGE_SIZE: usize = 50;
 
-type Listed = Page<Whole<wire::Cluster>>;
+type Listed = Whole<wire::Cluster>;
 type Filter<'a> = Option<(&'static str, &'a str)>;
 
 pub(crate) fn no_cluster(cluster: &ClusterRef) -> Error {
-    Error::not_found("there is no such cluster").with_provider(NAME).with_resource(cluster)
+    about(cluster, Error::not_found("there is no such cluster"))
 }
 
 impl Client {
@@ -42,42 +40,19 @@ impl Client {
     }
 
     pub(crate) async fn clusters(&self, scope: &Scope, filter: Filter<'_>) -> Result<Vec<Cluster>> {
-        self.read_on(scope, filter, None).await
+        let fetch = |page: PageRequest| self.cluster_page(scope, filter, page.number);
+        Ok(standing(read_pages(&self.timing(), id, fetch).await?))
     }
 
     /// The clusters in `scope`, or `None` if they fill more than `pages` pages.
     pub(crate) async fn clusters_within(&self, scope: &Scope, pages: usize) -> Result<Option<Vec<Cluster>>> {
-        let first = self.cluster_page(scope, None, 1).await?;
-        if first.total.is_some_and(|total| total > first.items.len().saturating_mul(pages)) {
-            return Ok(None);
-        }
-        self.read_on(scope, None, Some(first)).await.map(Some)
+        let fetch = |page: PageRequest| self.cluster_page(scope, None, page.number);
+        Ok(read_pages_within(&self.timing(), pages, id, fetch).await?.map(standing))
     }
 
-    /// Reads a listing whose first page may have been fetched already.
-    async fn read_on(
-        &self,
-        scope: &Scope,
-        filter: Filter<'_>,
-        first: Option<Listed>,
-    ) -> Result<Vec<Cluster>> {
-        let first = Mutex::new(first);
-        let fetch = |page: anykube_http::PageRequest| {
-            let fetched = first.lock().unwrap_or_else(PoisonError::into_inner).take();
-            async move {
-                match fetched {
-                    Some(page) => Ok(page),
-                    None => self.cluster_page(scope, filter, page.number).await,
-                }
-            }
-        };
-        let id = |cluster: &Whole<wire::Cluster>| cluster.known.cluster_id.clone();
-        Ok(read_pages(&self.timing(), id, fetch).await?.iter().filter_map(convert::cluster).collect())
-    }
-
-    async fn cluster_page(&self, scope: &Scope, filter: Filter<'_>, number: usize) -> Result<Listed> {
-        if scope.project.is_some() {
-            return Err(Error::unsupported("keep clusters in projects").with_provider(NAME));
+    async fn cluster_page(&self, scope: &Scope, filter: Filter<'_>, number: usize) -> Result<Page<Listed>> {
+        if let Some(project) = &scope.project {
+            return Err(about(project, Error::unsupported("keep clusters in projects")));
         }
         // The listing of all regions can be stale or partial, so it serves only where no region is known.
         let request = match &scope.location {
@@ -93,4 +68,12 @@ impl Client {
         let page: wire::Clusters = self.json(request, scope.location.as_deref().unwrap_or_default()).await?;
         Ok(Page::new(page.clusters, page.page_info.total_count))
     }
+}
+
+fn id(cluster: &Listed) -> String {
+    cluster.known.cluster_id.clone()
+}
+
+fn standing(listed: Vec<Listed>) -> Vec<Cluster> {
+    listed.iter().filter_map(convert::cluster).collect()
 }

@@ -1,12 +1,12 @@
 //! The control plane's logs. They have calls of their own, which only a spec that manages them pays for.
 
-use anykube_core::provider::json;
+use anykube_core::provider::reply::unless_default;
 use anykube_core::{Cluster, ClusterRef, Operation, OperationKind, Options, Result};
 use anykube_http::{Method, Request};
 use serde_json::json;
 
 use crate::client::{Client, operation};
-use crate::convert::non_empty;
+use crate::draft::stated;
 use crate::{Alicloud, ClusterOptions, ControlPlaneLogs, wire};
 
 /// The option's key.
@@ -19,7 +19,7 @@ impl Client {
         let logs: wire::Logs = self.json(request, cluster).await?;
         Ok(ControlPlaneLogs {
             components: Some(logs.components),
-            project: non_empty(logs.log_project),
+            project: unless_default(logs.log_project),
             retention_days: logs.log_ttl.parse().ok(),
         })
     }
@@ -35,11 +35,8 @@ impl Client {
 
     pub(crate) fn logs_call(&self, cluster: &ClusterRef, logs: &ControlPlaneLogs) -> Result<Request> {
         let days = logs.retention_days.map(|days| days.to_string());
-        let mut body = json!({});
-        json::merge(
-            &mut body,
-            &json!({"components": logs.components, "log_project": logs.project, "log_ttl": days}),
-        );
+        let body =
+            stated(&json!({"components": logs.components, "log_project": logs.project, "log_ttl": days}));
         Ok(self.on_cluster("UpdateControlPlaneLog", Method::Put, PATH, cluster)?.json(&body))
     }
 }

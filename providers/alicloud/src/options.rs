@@ -1,9 +1,9 @@
 //! The settings that only ACK has, and where the API keeps each.
 
 mod cluster;
+pub(crate) mod codec;
 pub(crate) mod fields;
 mod pool;
-pub(crate) mod stored;
 pub(crate) mod successor;
 
 use std::path::PathBuf;

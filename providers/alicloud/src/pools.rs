@@ -1,21 +1,20 @@
-use anykube_core::provider::{Rules, async_trait, marks, text};
+use anykube_core::provider::{Rules, async_trait};
 use anykube_core::{
     ClusterRef, CreateNodePool, Error, ErrorKind, Feature, Node, NodeId, NodePool, NodePoolLifecycle,
     NodePoolUpdate, Operation, OperationKind, Phase, PoolId, RemoveNode, Result, Scaling, Version,
 };
 use anykube_http::{Method, Page, PageRequest, Request, read_pages};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::client::{Client, operation, region_of};
-use crate::convert::{self, is_reserved, is_system_label, is_system_tag, pair_list, pairs, taint_list};
-use crate::error::{NO_CLUSTER, NO_POOL, absent_if};
-use crate::options::fields::{self, set};
-use crate::options::stored::complete_pool;
+use crate::dotted::at;
+use crate::draft::pool::with_body;
+use crate::error::{NO_CLUSTER, NO_POOL, about, absent_if};
 use crate::options::successor;
 use crate::poll::Evidence;
 use crate::rules::{AckRules, stand_in};
 use crate::wire::{self, Whole};
-use crate::{ChargeType, ClusterOptions, NAME, PoolOptions};
+use crate::{ChargeType, ClusterOptions, PoolOptions, convert, draft};
 
 const NODES_A_PAGE: usize = 100;
 
@@ -47,15 +46,7 @@ impl NodePoolLifecycle for Client {
             options.vswitch_ids =
                 self.existing_cluster(cluster).await?.options.get::<ClusterOptions>()?.vswitch_ids;
         }
-
-        let mut body = fields::write(fields::POOL, &options.clone().into(), |field| field.create);
-        let tags = spec.tags.clone().unwrap_or_default().into_iter().chain(marks::of_pool(&request.marks));
-        set(&mut body, "nodepool_info.name", &*spec.name);
-        set(&mut body, "scaling_group.instance_types", &spec.machine_types[..]);
-        set(&mut body, "scaling_group.tags", pair_list(tags));
-        set(&mut body, "kubernetes_config.labels", pair_list(spec.labels.clone().unwrap_or_default()));
-        set(&mut body, "kubernetes_config.taints", taint_list(spec.taints.as_deref().unwrap_or_default()));
-        spec.scaling.into_iter().for_each(|scaling| set_scaling(&mut body, scaling, None));
+        let body = draft::pool::create(request, &options);
         let call =
             self.on_cluster("CreateClusterNodePool", Method::Post, "/clusters/{}/nodepools", cluster)?;
         let created: wire::NewPool = self.json(with_body(call, body, &options)?, &spec.name).await?;
@@ -71,13 +62,13 @@ impl NodePoolLifecycle for Client {
         let whole = self.whole_pool(cluster, pool).await?.ok_or_else(|| no_pool(cluster, pool))?;
         let seen = convert::pool(&whole);
         let options = check_update(update, cluster, &seen).map_err(|error| error.with_resource(pool))?;
-        let body = update_body(update, &seen, &whole);
+        let body = draft::pool::modify(update, &seen, &whole);
         let handle = operation(OperationKind::Update, cluster).pool(pool.clone());
         if body == json!({}) && options.password_from.is_none() {
             return Ok(handle.finished());
         }
         let mut wanted = update.clone();
-        let switching_off = *fields::at(&body, "auto_scaling.enable") == false;
+        let switching_off = *at(&body, "auto_scaling.enable") == false;
         wanted.scaling = wanted.scaling.filter(|_| !switching_off);
         let evidence = Evidence { pool_update: Some(wanted), switching_off, ..Evidence::default() };
         let call = self.on_pool("ModifyClusterNodePool", Method::Put, cluster, pool)?;
@@ -125,7 +116,7 @@ impl NodePoolLifecycle for Client {
             AckRules.capabilities().require(Feature::ReplaceNode)?;
         }
         if !self.listed_nodes(cluster, pool).await?.iter().any(|found| found.id == *node) {
-            return Err(Error::not_found(format!("pool {pool} has no node {node}")).with_provider(NAME));
+            return Err(about(node, Error::not_found(format!("pool {pool} has no node {node}"))));
         }
         let call = self.on_pool("RemoveNodePoolNodes", Method::Delete, cluster, pool)?.path("/nodes", &[]);
         let call = call
@@ -179,30 +170,7 @@ impl Client {
 }
 
 fn no_pool(cluster: &ClusterRef, pool: &PoolId) -> Error {
-    Error::not_found(format!("cluster {cluster} has no pool {pool}")).with_provider(NAME)
-}
-
-/// A size is refused beside autoscaling, and the autoscaling block is only ever sent whole.
-fn set_scaling(body: &mut Value, wanted: Scaling, present: Option<Scaling>) {
-    let block = |enable, min, max| json!({"enable": enable, "min_instances": min, "max_instances": max});
-    match (wanted, present) {
-        (Scaling::Auto { min, max }, _) => set(body, "auto_scaling", block(true, min, max)),
-        (Scaling::Fixed(_), Some(Scaling::Auto { min, max })) => {
-            set(body, "auto_scaling", block(false, min, max))
-        }
-        (Scaling::Fixed(count), _) => set(body, "scaling_group.desired_size", count),
-    }
-}
-
-fn with_body(request: Request, mut body: Value, options: &PoolOptions) -> Result<Request> {
-    let Some(path) = &options.password_from else { return Ok(request.json(&body)) };
-    let text = text::read(path)?;
-    let password = text.trim_end_matches(['\r', '\n']);
-    if password.is_empty() {
-        return Err(Error::invalid(format!("{} holds no password", path.display())));
-    }
-    set(&mut body, "scaling_group.login_password", password);
-    Ok(request.json(&body).conceal(password))
+    about(pool, Error::not_found(format!("cluster {cluster} has no pool {pool}")))
 }
 
 /// Gives a direct caller the refusals that a plan would.
@@ -217,70 +185,4 @@ fn check_update(update: &NodePoolUpdate, cluster: &ClusterRef, seen: &NodePool) 
             .with_hint("use `ProviderExt`, which splits the update"));
     }
     Ok(options)
-}
-
-/// A patch with only what the update names. A list that is sent replaces the stored one.
-fn update_body(update: &NodePoolUpdate, seen: &NodePool, whole: &Whole<wire::Pool>) -> Value {
-    let stored = &whole.known;
-    let mut body = fields::write(fields::POOL, &update.options, |field| field.modify);
-    if let Some(name) = update.name.as_deref().filter(|name| *name != seen.name) {
-        set(&mut body, "nodepool_info.name", name);
-    }
-    if let Some(types) = &update.machine_types {
-        set(&mut body, "scaling_group.instance_types", &types[..]);
-    }
-    if update.options.values().contains_key("passwordFrom") && seen.options.values().contains_key("keyPair") {
-        set(&mut body, "scaling_group.key_pair", "");
-    }
-    // A fixed pool that stores no size only seems to have one.
-    let sized = stored.auto_scaling.enable || stored.scaling_group.desired_size.is_some();
-    if let Some(scaling) = update.scaling.filter(|scaling| !sized || Some(*scaling) != seen.scaling) {
-        set_scaling(&mut body, scaling, seen.scaling);
-    }
-    if let Some(labels) = &update.labels {
-        let own = pairs(&stored.kubernetes_config.labels, is_system_label);
-        set(&mut body, "kubernetes_config.labels", pair_list(own.into_iter().chain(labels.clone())));
-    }
-    if let Some(taints) = &update.taints {
-        set(&mut body, "kubernetes_config.taints", taint_list(taints));
-    }
-    if update.labels.is_some() || update.taints.is_some() {
-        set(&mut body, "update_nodes", true);
-    }
-    if update.tags.is_some() || update.marks.is_some() {
-        // Keys with a reserved prefix cannot be written, so the cloud has to keep those itself.
-        let mut tags = pairs(&stored.scaling_group.tags, |key| is_system_tag(key) && !is_reserved(key));
-        tags.extend(update.tags.as_ref().unwrap_or(&seen.tags).clone());
-        tags.extend(marks::of_pool(update.marks.as_ref().unwrap_or(&seen.marks)));
-        set(&mut body, "scaling_group.tags", pair_list(tags));
-    }
-    complete_pool(&mut body, &whole.json);
-    body
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn ending_autoscaling_at_the_present_count_ends_with_the_size() {
-        let stored = |enable| -> Whole<wire::Pool> {
-            let auto = json!({"enable": enable, "min_instances": 1, "max_instances": 5});
-            let status = json!({"total_nodes": 3});
-            serde_json::from_value(
-                json!({"nodepool_info": {"nodepool_id": "np"}, "auto_scaling": auto, "status": status}),
-            )
-            .unwrap()
-        };
-        let states = [stored(true), stored(false)];
-        let update = NodePoolUpdate::default().scaling(Scaling::Fixed(3));
-        let parts = AckRules.split_pool_update(update, &convert::pool(&states[0]));
-        let sent: Vec<_> = parts
-            .iter()
-            .zip(&states)
-            .map(|(part, whole)| update_body(part, &convert::pool(whole), whole))
-            .collect();
-        let off = json!({"auto_scaling": {"enable": false, "min_instances": 1, "max_instances": 5}});
-        assert_eq!(sent, [off, json!({"scaling_group": {"desired_size": 3}})]);
-    }
 }

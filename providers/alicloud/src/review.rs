@@ -1,24 +1,13 @@
 //! The plan-time checks that depend on whether the cluster exists, or that need the add-on catalogue.
 
 use anykube_core::provider::{json, json_schema, text};
-use anykube_core::{Addon, AddonSpec, Cluster, ClusterSpec, Error, ErrorKind, Fault, Result, Version};
+use anykube_core::{Addon, AddonSpec, Cluster, ClusterSpec, ErrorKind, Fault, Result, Version};
 use serde_json::Value;
 
 use crate::addons::values;
 use crate::catalog::Host;
 use crate::client::Client;
-use crate::rules::AckRules;
 use crate::{ClusterKind, ClusterOptions, NetworkPlugin, PoolOptions, wire};
-
-/// Runs the offline checks on an add-on, as part of a faultless spec.
-pub(crate) fn check_addon(addon: &AddonSpec) -> Result<()> {
-    let spec = ClusterSpec::new("unchanged", "unchanged", "1.0".parse()?).addon(addon.clone());
-    let mut faults = spec.faults(&AckRules);
-    for fault in &mut faults {
-        fault.path = fault.path.trim_start_matches("addons[0].").into();
-    }
-    Error::check(faults)
-}
 
 /// What only a new cluster needs.
 pub(crate) fn new_cluster_faults(want: &ClusterSpec, options: &ClusterOptions) -> Vec<Fault> {
@@ -73,9 +62,9 @@ impl Client {
         };
         for (index, pool) in want.node_pools.iter().enumerate() {
             if let Some(Err(error)) =
-                pool.options.get::<PoolOptions>()?.password_from.as_deref().map(text::read)
+                pool.options.get::<PoolOptions>()?.password_from.as_deref().map(text::read_secret)
             {
-                faults.push(Fault::new(format!("nodePools[{index}].options.passwordFrom"), error.message()));
+                faults.push(Fault::from_error(format!("nodePools[{index}].options.passwordFrom"), &error));
             }
         }
         if want.addons.is_empty() {

@@ -1,12 +1,12 @@
 use std::fmt;
 
+use anykube_core::provider::reply::unless_default;
 use anykube_core::{ClusterRef, Operation, OperationKind, Result};
 use anykube_http::{Method, Page, PageRequest, read_pages};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::client::{Client, operation, region_of};
-use crate::convert::non_empty;
 use crate::error::is_missing_task;
 use crate::poll::Evidence;
 use crate::{Alicloud, wire};
@@ -131,7 +131,7 @@ fn task(seen: wire::Task) -> Task {
         state: TaskState::from_word(&seen.state),
         word: seen.state,
         created: seen.created.parse().ok(),
-        reason: non_empty(seen.error.message).or(non_empty(seen.error.code)),
+        reason: unless_default(seen.error.message).or(unless_default(seen.error.code)),
     }
 }
 

@@ -1,30 +1,9 @@
 //! Container Service's replies. Unknown keys are ignored, and null means the same as absent.
 
+use anykube_core::provider::reply::lenient;
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-
-/// Declares structs whose fields in parentheses must be there, while those in braces may be absent or null.
-macro_rules! lenient {
-    ($(
-        $(#[$outer:meta])*
-        $vis:vis struct $name:ident($($needed:ident: $needed_type:ty),*) {
-            $($(#[$inner:meta])* $field:ident: $type:ty),* $(,)?
-        }
-    )*) => {$(
-        #[derive(Default, serde::Deserialize)]
-        $(#[$outer])*
-        $vis struct $name {
-            $(pub $needed: $needed_type,)*
-            $(
-                #[serde(default, deserialize_with = "anykube_core::provider::reply::null_as_default")]
-                $(#[$inner])*
-                pub $field: $type,
-            )*
-        }
-    )*};
-}
-pub(crate) use lenient;
 
 /// An object with its JSON kept beside it, from which the options are read.
 pub(crate) struct Whole<T> {
@@ -142,4 +121,10 @@ lenient! {
     pub(crate) struct Region(region_id: String) { local_name: String }
 
     pub(crate) struct Grant(resource_id: String) { role_type: String, role_name: String, is_ram_role: u8 }
+}
+
+impl Pair {
+    pub(crate) fn both(&self) -> (String, String) {
+        (self.key.clone(), self.value.clone())
+    }
 }

@@ -2,8 +2,8 @@ use anykube_core::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Ess, Group, Plan, Step, about, wire};
-use crate::error::{NO_CONFIGURATION, absent_if};
+use super::{Ess, Group, Plan, Step, wire};
+use crate::error::{NO_CONFIGURATION, about, absent_if};
 
 /// What applying a [`Plan`] came to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

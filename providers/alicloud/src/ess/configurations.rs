@@ -1,15 +1,14 @@
 use std::collections::BTreeSet;
 
-use anykube_core::provider::marks;
 use anykube_core::provider::reply::unless_default;
 use anykube_core::{Error, Result};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{ConfigurationSpec, Difference, Ess, Machine, wire};
-use crate::convert::{is_system_tag, non_empty};
+use crate::dotted::is_set;
 use crate::error::{NO_GROUP, absent_if};
-use crate::options::fields::is_set;
+use crate::marks;
 
 /// A scaling configuration as the cloud reports it.
 #[derive(Clone, Debug)]
@@ -49,20 +48,19 @@ fn unmodelled(seen: &wire::Configuration) -> Vec<(&'static str, Value)> {
 impl Configuration {
     pub(crate) fn read(seen: wire::Configuration) -> Self {
         let unmodelled = unmodelled(&seen);
-        let tags = seen.tags.into_iter().filter(|tag| !is_system_tag(&tag.key));
-        let marked = marks::read(tags.map(|tag| (tag.key, tag.value)));
+        let marked = marks::read(seen.tags.into_iter().map(|tag| (tag.key, tag.value)));
         let machine = Machine {
             image_id: seen.image_id,
             // A list overrides the single type.
             instance_types: unless_default(seen.instance_types)
-                .unwrap_or_else(|| Vec::from_iter(non_empty(seen.instance_type))),
-            system_disk_category: non_empty(seen.system_disk_category),
+                .unwrap_or_else(|| Vec::from_iter(unless_default(seen.instance_type))),
+            system_disk_category: unless_default(seen.system_disk_category),
             system_disk_size_gib: unless_default(seen.system_disk_size),
-            ram_role: non_empty(seen.ram_role_name),
-            key_pair: non_empty(seen.key_pair_name),
-            security_group_id: non_empty(seen.security_group_id),
+            ram_role: unless_default(seen.ram_role_name),
+            key_pair: unless_default(seen.key_pair_name),
+            security_group_id: unless_default(seen.security_group_id),
             tags: Some(marked.rest),
-            user_data: non_empty(seen.user_data).map(Into::into),
+            user_data: unless_default(seen.user_data).map(Into::into),
         };
         Self {
             id: seen.scaling_configuration_id,

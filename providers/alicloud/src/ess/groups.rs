@@ -1,12 +1,12 @@
 use std::ops::RangeInclusive;
 
+use anykube_core::provider::reply::unless_default;
 use anykube_core::{Error, ErrorKind, Phase, Result, State, Tags};
 use anykube_http::Request;
 use serde::{Deserialize, Serialize};
 
-use super::{Ess, about, wire};
-use crate::convert::non_empty;
-use crate::error::{NO_GROUP, absent_if};
+use super::{Ess, wire};
+use crate::error::{NO_GROUP, about, absent_if};
 
 /// How the group behind an ACK pool is named.
 const POOL_GROUP: &str = "acs-nodepool-";
@@ -107,7 +107,7 @@ impl Group {
             id: seen.scaling_group_id,
             name: seen.scaling_group_name,
             state: State::new(phase, seen.lifecycle_state),
-            active_configuration_id: non_empty(seen.active_scaling_configuration_id),
+            active_configuration_id: unless_default(seen.active_scaling_configuration_id),
             min_size: seen.min_size,
             max_size: seen.max_size,
             instances: seen.total_capacity,
@@ -240,8 +240,9 @@ impl Ess {
         self.await_group(id, what, |group| (group?.state.phase == to).then_some(())).await
     }
 
-    async fn read_groups(&self, request: Request, about: &str) -> Result<Vec<Group>> {
-        let groups = self.list(request, about, |group: &wire::Group| group.scaling_group_id.clone()).await?;
+    async fn read_groups(&self, request: Request, resource: &str) -> Result<Vec<Group>> {
+        let groups =
+            self.list(request, resource, |group: &wire::Group| group.scaling_group_id.clone()).await?;
         Ok(groups.into_iter().map(Group::read).collect())
     }
 }

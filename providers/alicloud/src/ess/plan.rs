@@ -3,7 +3,8 @@ use std::fmt;
 use anykube_core::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Configuration, ConfigurationSpec, Difference, Ess, Machine, Retention, about};
+use super::{Configuration, ConfigurationSpec, Difference, Ess, Machine, Retention};
+use crate::error::about;
 
 /// One write of a [`Plan`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@ use anykube_core::provider::marks;
 use anykube_core::{Error, Fault, Result, Tags};
 
 use super::{Configuration, Machine};
-use crate::rules::{LONGEST_TAG, is_letter_or_digit, tag_faults};
+use crate::rules::faults::{LONGEST_TAG, is_letter_or_digit, tag_faults};
 
 /// A generation's number has exactly this many digits, which tells `web-000002` from `web-2` and `web-canary-000002`.
 const DIGITS: usize = 6;
@@ -128,12 +128,6 @@ impl ConfigurationSpec {
 
     /// The tags of a generation that is made from `machine`.
     pub(super) fn marked_tags(&self, machine: &Machine) -> Tags {
-        machine
-            .tags
-            .clone()
-            .into_iter()
-            .flatten()
-            .chain(marks::of_cluster(Some(&self.owner), false))
-            .collect()
+        crate::marks::with_owner(machine.tags.clone().unwrap_or_default(), Some(&self.owner)).collect()
     }
 }

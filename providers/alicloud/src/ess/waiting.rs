@@ -4,7 +4,8 @@ use anykube_core::{Error, ErrorKind, Result, Retry};
 use anykube_http::pauses;
 use tokio::time::{Instant, sleep};
 
-use super::{Ess, Group, about};
+use super::{Ess, Group};
+use crate::error::about;
 
 const UNCLEAR_ATTEMPTS: u32 = 6;
 
@@ -56,5 +57,30 @@ impl Ess {
 
     fn is_late(&self, began: Instant) -> bool {
         self.client.timing().timeout.is_some_and(|limit| began.elapsed() >= limit)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::future::ready;
+
+    use super::*;
+    use crate::{Alicloud, Credentials};
+
+    #[tokio::test(start_paused = true)]
+    async fn a_busy_spell_uses_up_no_attempt_of_an_unclear_write() {
+        let cloud = Alicloud::builder(Credentials::new("dummy", "dummy")).endpoint("http://127.0.0.1:1");
+        let (ess, calls, busy) = (cloud.build().unwrap().ess("cn-hangzhou"), Cell::new(0), 7);
+        let write = || {
+            let error = if calls.replace(calls.get() + 1) < busy {
+                Error::new(ErrorKind::Busy, "busy")
+            } else {
+                Error::new(ErrorKind::Transport, "lost").with_retry(Retry::MayHaveTakenEffect)
+            };
+            ready(Err::<(), _>(error))
+        };
+        assert_eq!(ess.insist(write).await.unwrap_err().kind(), ErrorKind::Transport);
+        assert_eq!(calls.get(), busy + UNCLEAR_ATTEMPTS);
     }
 }

@@ -1,10 +1,8 @@
 //! Auto Scaling's replies, in the shape of version 2022-02-22.
 
-use anykube_core::provider::reply::null_as_default;
+use anykube_core::provider::reply::{lenient, null_as_default};
 use serde::Deserialize;
 use serde_json::Value;
-
-use crate::wire::lenient;
 
 /// A page of any listing. Without its total, a reply is no listing.
 #[derive(Deserialize)]

@@ -2,7 +2,8 @@
 
 use anykube_core::Options;
 
-use super::{ChargeType, PoolOptions, fields, stored};
+use super::{ChargeType, PoolOptions, codec, fields};
+use crate::draft::stored;
 
 /// `old` without what `want` displaces.
 pub(crate) fn remaining(mut old: PoolOptions, want: &PoolOptions) -> PoolOptions {
@@ -38,9 +39,9 @@ pub(crate) fn options(old: &Options, want: &Options) -> Options {
     };
     if wanted.data_disks.as_ref().is_some_and(|disks| !disks.is_empty()) {
         // A list replaces a list, so each disk inherits as it would in an update.
-        let [mut body, pool] = [want, old].map(|it| fields::write(fields::POOL, it, |field| field.read));
+        let [mut body, pool] = [want, old].map(|it| codec::write(fields::POOL, it, |field| field.read));
         stored::complete_pool(&mut body, &pool);
-        wanted.data_disks = fields::read::<PoolOptions>(fields::POOL, &body).data_disks;
+        wanted.data_disks = codec::read::<PoolOptions>(fields::POOL, &body).data_disks;
     }
     Options::from(remaining(present, &wanted)).overlaid(&wanted.into())
 }

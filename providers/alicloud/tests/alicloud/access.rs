@@ -15,7 +15,7 @@ use anykube_testkit::sim::alicloud::{
 use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
-use crate::{assert_holds, bodies, cloud, converge, fleet, harness, network};
+use crate::{assert_holds, bodies, cloud, converge, fleet, harness, network, refusal};
 
 pub(crate) async fn a_wrong_key_is_never_a_missing_cluster() -> TestResult {
     let world = World::new(harness());
@@ -196,5 +196,19 @@ pub(crate) async fn a_password_displaces_a_key_pair() -> TestResult {
         let pool = world.provider().find_pool(&cluster, "main").await?;
         assert_eq!(pool.options.get::<PoolOptions>()?.key_pair, None);
     }
+    Ok(())
+}
+
+pub(crate) async fn an_empty_password_file_is_refused_by_the_plan() -> TestResult {
+    let (world, folder) = (World::new(harness()), tempfile::tempdir()?);
+    let password = folder.path().join("password");
+    std::fs::write(&password, "\n")?;
+    let mut spec = world.spec("prod");
+    spec.node_pools[0].options = PoolOptions::default().password_from(password).into();
+    let refused = refusal(&world, &spec).await;
+    assert!(
+        refused.contains("nodePools[0].options.passwordFrom") && refused.contains("is empty"),
+        "{refused}"
+    );
     Ok(())
 }

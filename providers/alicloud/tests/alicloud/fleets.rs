@@ -77,3 +77,15 @@ pub(crate) async fn the_sample_applies_as_it_stands() -> TestResult {
     assert!(held.addons.iter().any(|addon| addon.name == crate::INGRESS));
     Ok(())
 }
+
+pub(crate) async fn a_shared_listing_never_answers_for_another_clouds_handle() -> TestResult {
+    let world = World::new(harness());
+    let provider = world.provider();
+    world.freeze();
+    let spec = provider.rules().first_call(&world.spec("prod"));
+    let mut operations = vec![provider.clusters().create(&CreateCluster::new(spec, "platform")).await?; 4];
+    operations[0].provider = "another-cloud".into();
+    let looks = provider.poll_all(&mut operations).await;
+    assert!(matches!(looks[..2], [Err(_), Ok(Progress::Pending(_))]), "{looks:?}");
+    Ok(())
+}

@@ -3,7 +3,7 @@
 use anykube_core::provider::json;
 use serde_json::{Value, json};
 
-use super::fields::{at, is_set, set};
+use crate::dotted::{at, is_set, set};
 
 /// An object in a modify call.
 struct Block {

@@ -1,0 +1,122 @@
+//! The bodies that create and modify a pool.
+
+use anykube_core::provider::text;
+use anykube_core::{CreateNodePool, ExposeSecret, NodePool, NodePoolUpdate, Result, Scaling, Taint};
+use anykube_http::Request;
+use serde_json::{Value, json};
+
+use super::pair_list;
+use super::stored::complete_pool;
+use crate::PoolOptions;
+use crate::convert::pairs;
+use crate::dotted::set;
+use crate::marks::{self, is_system_label};
+use crate::options::{codec, fields};
+use crate::wire::{self, Whole};
+
+/// `options` are the spec's, with the defaults that the cloud does not fill in.
+pub(crate) fn create(request: &CreateNodePool, options: &PoolOptions) -> Value {
+    let spec = &request.spec;
+    let mut body = codec::write(fields::POOL, &options.clone().into(), |field| field.create);
+    let tags = marks::with_pool_marks(spec.tags.clone().unwrap_or_default(), &request.marks);
+    set(&mut body, "nodepool_info.name", &*spec.name);
+    set(&mut body, "scaling_group.instance_types", &spec.machine_types[..]);
+    set(&mut body, "scaling_group.tags", pair_list(tags));
+    set(&mut body, "kubernetes_config.labels", pair_list(spec.labels.clone().unwrap_or_default()));
+    set(&mut body, "kubernetes_config.taints", taint_list(spec.taints.as_deref().unwrap_or_default()));
+    spec.scaling.into_iter().for_each(|scaling| set_scaling(&mut body, scaling, None));
+    body
+}
+
+/// A patch with only what the update names. A list that is sent replaces the stored one.
+pub(crate) fn modify(update: &NodePoolUpdate, seen: &NodePool, whole: &Whole<wire::Pool>) -> Value {
+    let stored = &whole.known;
+    let mut body = codec::write(fields::POOL, &update.options, |field| field.modify);
+    if let Some(name) = update.name.as_deref().filter(|name| *name != seen.name) {
+        set(&mut body, "nodepool_info.name", name);
+    }
+    if let Some(types) = &update.machine_types {
+        set(&mut body, "scaling_group.instance_types", &types[..]);
+    }
+    if update.options.values().contains_key("passwordFrom") && seen.options.values().contains_key("keyPair") {
+        set(&mut body, "scaling_group.key_pair", "");
+    }
+    // A fixed pool that stores no size only seems to have one.
+    let sized = stored.auto_scaling.enable || stored.scaling_group.desired_size.is_some();
+    if let Some(scaling) = update.scaling.filter(|scaling| !sized || Some(*scaling) != seen.scaling) {
+        set_scaling(&mut body, scaling, seen.scaling);
+    }
+    if let Some(labels) = &update.labels {
+        let own = pairs(&stored.kubernetes_config.labels, is_system_label);
+        set(&mut body, "kubernetes_config.labels", pair_list(own.into_iter().chain(labels.clone())));
+    }
+    if let Some(taints) = &update.taints {
+        set(&mut body, "kubernetes_config.taints", taint_list(taints));
+    }
+    if update.labels.is_some() || update.taints.is_some() {
+        set(&mut body, "update_nodes", true);
+    }
+    if update.tags.is_some() || update.marks.is_some() {
+        let mut tags = pairs(&stored.scaling_group.tags, marks::is_sent_back);
+        let wanted = update.tags.as_ref().unwrap_or(&seen.tags).clone();
+        tags.extend(marks::with_pool_marks(wanted, update.marks.as_ref().unwrap_or(&seen.marks)));
+        set(&mut body, "scaling_group.tags", pair_list(tags));
+    }
+    complete_pool(&mut body, &whole.json);
+    body
+}
+
+/// The request with this body, and with the password if the options name its file.
+pub(crate) fn with_body(request: Request, mut body: Value, options: &PoolOptions) -> Result<Request> {
+    let Some(path) = &options.password_from else { return Ok(request.json(&body)) };
+    let password = text::read_secret(path)?;
+    set(&mut body, "scaling_group.login_password", password.expose_secret());
+    Ok(request.json(&body).conceal(password))
+}
+
+/// A size is refused beside autoscaling, and the autoscaling block is only ever sent whole.
+fn set_scaling(body: &mut Value, wanted: Scaling, present: Option<Scaling>) {
+    let block = |enable, min, max| json!({"enable": enable, "min_instances": min, "max_instances": max});
+    match (wanted, present) {
+        (Scaling::Auto { min, max }, _) => set(body, "auto_scaling", block(true, min, max)),
+        (Scaling::Fixed(_), Some(Scaling::Auto { min, max })) => {
+            set(body, "auto_scaling", block(false, min, max))
+        }
+        (Scaling::Fixed(count), _) => set(body, "scaling_group.desired_size", count),
+    }
+}
+
+fn taint_list(taints: &[Taint]) -> Value {
+    taints.iter().map(|it| json!({"key": it.key, "value": it.value, "effect": it.effect.as_str()})).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use anykube_core::provider::Rules;
+
+    use super::*;
+    use crate::convert;
+    use crate::rules::AckRules;
+
+    #[test]
+    fn ending_autoscaling_at_the_present_count_ends_with_the_size() {
+        let stored = |enable| -> Whole<wire::Pool> {
+            let auto = json!({"enable": enable, "min_instances": 1, "max_instances": 5});
+            let status = json!({"total_nodes": 3});
+            serde_json::from_value(
+                json!({"nodepool_info": {"nodepool_id": "np"}, "auto_scaling": auto, "status": status}),
+            )
+            .unwrap()
+        };
+        let states = [stored(true), stored(false)];
+        let update = NodePoolUpdate::default().scaling(Scaling::Fixed(3));
+        let parts = AckRules.split_pool_update(update, &convert::pool(&states[0]));
+        let sent: Vec<_> = parts
+            .iter()
+            .zip(&states)
+            .map(|(part, whole)| modify(part, &convert::pool(whole), whole))
+            .collect();
+        let off = json!({"auto_scaling": {"enable": false, "min_instances": 1, "max_instances": 5}});
+        assert_eq!(sent, [off, json!({"scaling_group": {"desired_size": 3}})]);
+    }
+}
