@@ -235,3 +235,16 @@ pub(crate) async fn a_spent_droplet_limit_is_a_quota_error() {
     assert_eq!((error.kind(), error.resource()), (ErrorKind::Quota, Some("prod")));
     assert!(error.hint().unwrap().contains("maximum") && error.request_id().is_some(), "{error}");
 }
+
+pub(crate) async fn a_short_version_upgrades_to_its_newest_slug_or_is_refused_with_the_offer() -> TestResult {
+    let world = World::new(harness());
+    let (cluster, clusters) = (create(&world, world.spec("prod")).await?, world.provider().clusters());
+    world.clear_log();
+    let error = clusters.upgrade(&cluster, &"1.34".parse()?).await.unwrap_err();
+    assert!(error.kind() == ErrorKind::Invalid && error.message().contains("`1.33.5-do.1`"), "{error}");
+    assert!(world.writes().is_empty());
+
+    let _ = clusters.upgrade(&cluster, &"1.33".parse()?).await?;
+    assert_eq!(last_body(&world), json!({"version": "1.33.5-do.1"}));
+    Ok(())
+}

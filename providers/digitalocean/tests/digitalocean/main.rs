@@ -96,6 +96,7 @@ anykube_testkit::suite! {
         clusters::a_retained_volume_outlives_its_cluster,
         clusters::credentials_have_a_lifetime_and_stay_out_of_debug_output,
         clusters::a_spent_droplet_limit_is_a_quota_error,
+        clusters::a_short_version_upgrades_to_its_newest_slug_or_is_refused_with_the_offer,
         fleets::the_sample_applies_as_it_stands,
         fleets::a_plan_of_a_thousand_unchanged_clusters_is_five_requests,
         fleets::twenty_short_creates_take_at_most_80_requests,
