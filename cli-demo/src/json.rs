@@ -2,6 +2,7 @@
 //!
 //! They are spelt out here so that a change to the library's models cannot change them. Plans, reports and faults
 //! are the exception: they are printed as saved plans hold them.
+#![allow(non_camel_case_types, reason = "`object!` names each field's type parameter after the field")]
 
 use anykube::provider::yaml;
 use anykube::{
@@ -23,7 +24,6 @@ macro_rules! object {
     ($($(#[$attribute:meta])* $field:ident: $value:expr),+ $(,)?) => {{
         #[derive(Serialize)]
         #[serde(rename_all = "camelCase")]
-        #[allow(non_camel_case_types, reason = "each field's type is named after it")]
         struct Object<$($field),+> {
             $($(#[$attribute])* $field: $field),+
         }
