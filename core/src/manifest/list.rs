@@ -1,6 +1,6 @@
 //! A `List` document. It holds several manifests where there is no `---`, as in JSON.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::API_VERSION;
 use super::reader::Reader;
@@ -14,7 +14,7 @@ pub(super) fn is_list(root: &Node<'_>) -> bool {
     (text("apiVersion"), text("kind")) == (Some(API_VERSION), Some("List"))
 }
 
-pub(super) fn items<'n, 'a>(root: &'n Node<'a>) -> Option<&'n [Rc<Node<'a>>]> {
+pub(super) fn items<'n, 'a>(root: &'n Node<'a>) -> Option<&'n [Arc<Node<'a>>]> {
     match &root.get("items")?.kind {
         Kind::List(items) => Some(items),
         _ => None,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::files::{Files, STDIN, identity};
-use super::origin::{Origin, Source, span_of};
+use super::origin::{Origin, SharedTree, Source, span_of};
 use super::reader::{MOST_FAULTS, Reader};
 use super::{Manifest, cluster, list};
 use crate::provider::text;
@@ -138,10 +138,10 @@ impl<'r> Loader<'r> {
         reader.envelope(root);
         contents.faults.extend(located(reader, root, root, origin));
 
-        let mut start = origin.clone();
+        let (mut start, tree) = (origin.clone(), SharedTree::default());
         for (index, item) in list::items(root).unwrap_or_default().iter().enumerate() {
             start.advance(item.span.start);
-            self.manifest(item, root, &origin.of_item(index, &start), folder, contents);
+            self.manifest(item, root, &origin.of_item(index, &start, &tree), folder, contents);
             if contents.faults.len() >= most_faults {
                 return contents.faults.truncate(most_faults);
             }

@@ -1,7 +1,7 @@
-//! Where a manifest came from. No tree is kept: the one document is parsed again when a fault needs a position.
+//! Where a manifest came from. Its document is parsed again only when a fault needs a position.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::{list, mask};
 use crate::Position;
@@ -26,11 +26,15 @@ pub(super) struct Origin {
 }
 
 /// Where a manifest stands in the `List` that begins at its origin.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Item {
     index: usize,
     line: usize,
+    tree: SharedTree,
 }
+
+/// A list's tree, parsed again at most once: one wrong version can be a fault in each of a thousand items.
+pub(super) type SharedTree = Arc<OnceLock<Option<Node<'static>>>>;
 
 impl Origin {
     pub(super) fn start_of(source: Arc<Source>) -> Self {
@@ -45,18 +49,19 @@ impl Origin {
     }
 
     /// The origin of an item of the list that begins here. The item itself begins at `start`.
-    pub(super) fn of_item(&self, index: usize, start: &Self) -> Self {
-        Self { item: Some(Item { index, line: start.line }), ..self.clone() }
+    pub(super) fn of_item(&self, index: usize, start: &Self, tree: &SharedTree) -> Self {
+        Self { item: Some(Item { index, line: start.line, tree: tree.clone() }), ..self.clone() }
     }
 
     /// The position of a field in the manifest that comes from here.
     pub(super) fn find(&self, path: &str) -> Option<Position> {
-        let root = Documents::new(self.rest()).next()?.ok()?;
-        let manifest = match self.item {
-            Some(item) => list::items(&root)?.get(item.index)?,
-            None => &root,
+        let parse = || Documents::new(self.rest()).next()?.ok();
+        let Some(item) = &self.item else {
+            let root = parse()?;
+            return Some(self.position_in(span_of(&root, path), Some(&root), 0));
         };
-        Some(self.position_in(span_of(manifest, path), Some(&root), 0))
+        let root = item.tree.get_or_init(|| Some(parse()?.detached())).as_ref()?;
+        Some(self.position_in(span_of(list::items(root)?.get(item.index)?, path), Some(root), 0))
     }
 
     /// The position of a span of the source. Without the document's tree, every value on the line is masked.
@@ -86,7 +91,7 @@ impl Origin {
 
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.source.name, self.item.map_or(self.line, |item| item.line))
+        write!(f, "{}:{}", self.source.name, self.item.as_ref().map_or(self.line, |item| item.line))
     }
 }
 

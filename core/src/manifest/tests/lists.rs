@@ -41,10 +41,14 @@ fn a_fault_points_into_its_own_item_when_read_and_when_planned() {
         ["m.yaml:13:9: name: two clusters have the name `prod`; the other is at m.yaml:4"]
     );
     let text = format!("{}---\n{}", HEAD.replace("prod", "a"), block(&[HEAD, &HEAD.replace("prod", "b")]));
-    let mut fault = Fault::new("location", "unknown");
-    registry().parse(&text, "m.yaml").unwrap()[2].locate(&mut fault);
-    let position = fault.position.unwrap();
-    assert_eq!((position.line, position.text.as_deref()), (24, Some("  location: north")));
+    let manifests = registry().parse(&text, "m.yaml").unwrap();
+    assert_eq!(manifests.len(), 3);
+    for (manifest, line) in manifests[1..].iter().zip([17, 24]) {
+        let mut fault = Fault::new("location", "unknown");
+        manifest.locate(&mut fault);
+        let position = fault.position.unwrap();
+        assert_eq!((position.line, position.text.as_deref()), (line, Some("  location: north")));
+    }
 }
 
 #[test]

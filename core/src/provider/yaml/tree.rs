@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_saphyr::granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, StrInput};
 
@@ -19,7 +19,7 @@ const MOST_ALIASED_BYTES: usize = 32 << 20;
 pub(crate) type Span = Range<usize>;
 
 /// A key, which is a scalar, and its value.
-pub(crate) type Entry<'a> = (Rc<Node<'a>>, Rc<Node<'a>>);
+pub(crate) type Entry<'a> = (Arc<Node<'a>>, Arc<Node<'a>>);
 
 /// A value with its aliases and merge keys resolved. The default is null.
 pub(crate) struct Node<'a> {
@@ -30,7 +30,7 @@ pub(crate) struct Node<'a> {
 
 pub(crate) enum Kind<'a> {
     Scalar { text: Cow<'a, str>, quoted: bool },
-    List(Vec<Rc<Node<'a>>>),
+    List(Vec<Arc<Node<'a>>>),
     Map(Vec<Entry<'a>>),
 }
 
@@ -41,6 +41,19 @@ impl Default for Node<'_> {
 }
 
 impl<'a> Node<'a> {
+    /// A copy that outlives the text.
+    pub(crate) fn detached(&self) -> Node<'static> {
+        let copy = |node: &Arc<Self>| Arc::new(node.detached());
+        let kind = match &self.kind {
+            Kind::Scalar { text, quoted } => Kind::Scalar { text: text.to_string().into(), quoted: *quoted },
+            Kind::List(items) => Kind::List(items.iter().map(copy).collect()),
+            Kind::Map(entries) => {
+                Kind::Map(entries.iter().map(|(key, value)| (copy(key), copy(value))).collect())
+            }
+        };
+        Node { span: self.span.clone(), kind }
+    }
+
     pub(crate) fn text(&self) -> Option<&str> {
         match &self.kind {
             Kind::Scalar { text, .. } => Some(text),
@@ -111,13 +124,13 @@ pub(crate) struct Documents<'a> {
     base: usize,
     /// How far it has come.
     reached: usize,
-    anchors: HashMap<usize, (Rc<Node<'a>>, Size)>,
+    anchors: HashMap<usize, (Arc<Node<'a>>, Size)>,
     values: usize,
     aliased: Size,
 }
 
 impl<'a> Iterator for Documents<'a> {
-    type Item = Result<Rc<Node<'a>>, Malformed>;
+    type Item = Result<Arc<Node<'a>>, Malformed>;
 
     fn next(&mut self) -> Option<Self::Item> {
         let document = self.document();
@@ -145,7 +158,7 @@ impl<'a> Documents<'a> {
         (self.base, self.reached) = (offset, offset);
     }
 
-    fn document(&mut self) -> Result<Option<Rc<Node<'a>>>, Malformed> {
+    fn document(&mut self) -> Result<Option<Arc<Node<'a>>>, Malformed> {
         while let Some((event, span)) = self.event()? {
             if event.is_node() {
                 self.anchors.clear();
@@ -169,7 +182,7 @@ impl<'a> Documents<'a> {
     }
 
     /// The next member of the open list or mapping, counted into `size`, or `None` at its end.
-    fn member(&mut self, depth: usize, size: &mut Size) -> Result<Option<Rc<Node<'a>>>, Malformed> {
+    fn member(&mut self, depth: usize, size: &mut Size) -> Result<Option<Arc<Node<'a>>>, Malformed> {
         let Some((event, span)) = self.event()?.filter(|(event, _)| event.is_node()) else { return Ok(None) };
         let (node, inner) = self.node(event, span, depth + 1)?;
         size.values += inner.values;
@@ -183,7 +196,7 @@ impl<'a> Documents<'a> {
         event: Event<'a>,
         span: Span,
         depth: usize,
-    ) -> Result<(Rc<Node<'a>>, Size), Malformed> {
+    ) -> Result<(Arc<Node<'a>>, Size), Malformed> {
         if let Some(anchor) = event.alias_id() {
             return self.alias(anchor, &span, depth);
         }
@@ -217,12 +230,17 @@ impl<'a> Documents<'a> {
                 Kind::Map(merged(&entries)?)
             }
         };
-        let node = Rc::new(Node { span, kind });
+        let node = Arc::new(Node { span, kind });
         self.anchors.extend(anchor.map(|anchor| (anchor, (node.clone(), size))));
         Ok((node, size))
     }
 
-    fn alias(&mut self, anchor: usize, span: &Span, depth: usize) -> Result<(Rc<Node<'a>>, Size), Malformed> {
+    fn alias(
+        &mut self,
+        anchor: usize,
+        span: &Span,
+        depth: usize,
+    ) -> Result<(Arc<Node<'a>>, Size), Malformed> {
         let (node, size) = self.anchors.get(&anchor).cloned().ok_or_else(|| {
             Malformed::new(
                 span,
