@@ -1,6 +1,7 @@
 //! What an organisation offers: places, releases, VM classes and packages.
 
-use std::collections::BTreeMap;
+mod packages;
+
 use std::sync::Arc;
 
 use anykube_core::provider::{Memo, async_trait, if_present};
@@ -118,55 +119,6 @@ impl Client {
         let version = self.resolve_version(&Scope::at(place.to_string()), wanted).await?;
         Ok(format!("v{}", version.as_str().trim_start_matches(['v', 'V'])))
     }
-
-    /// The namespace whose packages every other namespace can install.
-    pub(crate) async fn global_namespace(&self, cluster: &ClusterName) -> Result<String> {
-        let read = async {
-            let request = self.search_inventory("TanzuPackageResourceService_List", cluster);
-            let listed = if_present(self.read_all::<wire::Unread>(request.path("/tanzupackage", &[])).await)?;
-            let ours = listed.into_iter().flatten().find(|item| cluster.place.holds(&item.full_name));
-            match ours.map(|item| item.status.package_repository_global_namespace) {
-                Some(namespace) if !namespace.is_empty() => Ok(namespace),
-                _ => Err(self.packages_not_ready(cluster).await?),
-            }
-        };
-        Ok(self.catalogs.global_namespaces.get(cluster.clone(), read).await?.to_string())
-    }
-
-    async fn packages(
-        &self,
-        cluster: &ClusterName,
-        namespace: &str,
-        package: &str,
-    ) -> Result<Vec<wire::Package>> {
-        let request = self
-            .search_inventory("PackageResourceService_List", cluster)
-            .path("/namespaces/{}/tanzupackage/metadatas/{}/packages", &[namespace, package]);
-        let mut packages: Vec<wire::Package> = self.read_all(request).await?;
-        packages.retain(|found| cluster.place.holds(&found.full_name));
-        packages.sort_by_cached_key(|found| precedence(found.name()));
-        Ok(packages)
-    }
-
-    /// The versions of a package that an install in `namespace` can have, oldest first.
-    pub(crate) async fn package_versions(
-        &self,
-        cluster: &ClusterName,
-        package: &str,
-        namespace: &str,
-    ) -> Result<Vec<String>> {
-        let global = self.global_namespace(cluster).await?;
-        let mut packages = if_present(self.packages(cluster, &global, package).await)?.unwrap_or_default();
-        if packages.is_empty() && namespace != global {
-            packages = if_present(self.packages(cluster, namespace, package).await)?.unwrap_or_default();
-        }
-        Ok(packages.into_iter().map(|found| found.full_name.name).collect())
-    }
-}
-
-/// Orders package versions so that the last is the newest that is no pre-release, if there is one.
-fn precedence(text: &str) -> (bool, Option<Version>) {
-    (!text.split('+').next().unwrap_or(text).contains('-'), text.parse().ok())
 }
 
 fn listed<T>(items: Vec<T>, what: &str) -> Result<Vec<T>> {
@@ -210,29 +162,6 @@ impl Catalog for Client {
     async fn addons(&self, _: &Scope, cluster: Option<&ClusterRef>) -> Result<Vec<AddonInfo>> {
         let cluster =
             ClusterName::of(cluster.ok_or_else(|| Error::unsupported("list packages without a cluster"))?)?;
-        let packages = match self.packages(&cluster, &self.global_namespace(&cluster).await?, "*").await {
-            Err(error) if is_not_served(&error) => Vec::new(),
-            other => other?,
-        };
-        let newest: BTreeMap<_, _> =
-            packages.iter().map(|found| (&found.full_name.metadata_name, found)).collect();
-        let info = |(name, package): (&String, &wire::Package)| {
-            let mut info = AddonInfo::new(name);
-            (info.version, info.config_schema) =
-                (Some(package.name().into()), package.spec.values_schema.decode());
-            info
-        };
-        listed(newest.into_iter().map(info).collect(), "packages")
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_newest_package_is_no_pre_release() {
-        let sorted = ["3.0.0-rc.1", "1.9.5+vmware.1-tkg.1", "1.10.0+vmware.1-tkg.1", "1.10.0+vmware.1-tkg.2"];
-        assert!(sorted.is_sorted_by_key(|text| precedence(text)));
+        listed(self.newest_packages(&cluster).await?, "packages")
     }
 }

@@ -1,8 +1,13 @@
 //! From the API's objects to the portable models.
 
+mod state;
+
 use anykube_core::provider::reply::{details, unless_default};
-use anykube_core::{Addon, AddonConfig, Cluster, JsonMap, NodePool, Phase, Scaling, State, Tags, Version};
+use anykube_core::{Addon, AddonConfig, Cluster, JsonMap, NodePool, Scaling, Tags, Version};
 use serde_json::Value;
+
+use state::{cluster_state, is_managed};
+pub(crate) use state::{package_state, state};
 
 use crate::names::{Namespaced, Place};
 use crate::portable::{self, Effective};
@@ -18,65 +23,6 @@ pub(crate) fn version(release: &str) -> Option<Version> {
 
 fn users(entries: &Tags) -> Option<Tags> {
     unless_default(marks::read(entries).rest)
-}
-
-/// What the conditions that do not hold have to say.
-fn complaints(status: &wire::Status) -> String {
-    let failing = status.conditions.values().filter(|condition| condition.status == "FALSE");
-    let texts = failing
-        .map(|condition| if condition.message.is_empty() { &condition.reason } else { &condition.message });
-    texts.filter(|text| !text.is_empty()).cloned().collect::<Vec<_>>().join("; ")
-}
-
-/// The state in the phase of a class view, an inventory view or a pool.
-pub(crate) fn state(status: &wire::Status) -> State {
-    let word = if status.phase.is_empty() { "PHASE_UNSPECIFIED" } else { &status.phase };
-    let phase = match word {
-        "READY" => return State::new(Phase::Ready, word),
-        "PHASE_UNSPECIFIED" | "WAITING" | "PENDING" | "PROCESSING" | "CREATING" => Phase::Creating,
-        "UPDATING" | "UPGRADING" | "RESIZING" => Phase::Updating,
-        "ERROR" | "UPGRADE_FAILED" => Phase::Failed,
-        "DELETING" | "DETACHING" => Phase::Deleting,
-        _ => Phase::Unknown,
-    };
-    State::new(phase, word).message(complaints(status))
-}
-
-/// `tmcManaged` can be absent from a cluster that is managed all the same, as any with an owner's mark is.
-fn is_managed(cluster: &wire::Cluster) -> bool {
-    cluster.spec.tmc_managed || marks::read(&cluster.meta.labels).marks.owner.is_some()
-}
-
-/// A cluster is ready only when both of its views say so.
-pub(crate) fn cluster_state(cluster: &wire::Cluster, inventory: Option<&wire::Inventory>) -> State {
-    let own = state(&cluster.status);
-    let status = match inventory {
-        _ if !own.is_ready() => return own,
-        Some(inventory) => &inventory.status,
-        None if !is_managed(cluster) => return own,
-        None => return State::new(Phase::Creating, "PENDING").message("not in the inventory yet"),
-    };
-    let listed = state(status);
-    if !listed.is_ready() {
-        return listed;
-    }
-    let numbers =
-        |release| version(release).map(|version| (version.major(), version.minor(), version.patch()));
-    if let (Some(running), Some(wanted)) =
-        (numbers(&status.kube_server_version), numbers(&cluster.spec.topology.version))
-        && running < wanted
-    {
-        return State::new(Phase::Updating, "UPGRADING")
-            .message(format!("still runs {}", status.kube_server_version));
-    }
-    let reason = unless_default(status.health_details.message.clone()).unwrap_or_else(|| complaints(status));
-    match status.health.as_str() {
-        "HEALTHY" => own,
-        "" | "HEALTH_UNSPECIFIED" => {
-            State::new(Phase::Creating, "PENDING").message("its health is not known yet")
-        }
-        word => State::new(Phase::Degraded, word).message(reason),
-    }
 }
 
 pub(crate) fn cluster(place: &Place, view: &wire::Cluster, inventory: Option<&wire::Inventory>) -> Cluster {
@@ -170,22 +116,6 @@ pub(crate) fn pool(view: &wire::Pool, inherited: &JsonMap) -> NodePool {
     pool
 }
 
-/// The state of a package install or repository. Its controller keeps trying, so a failure may pass.
-pub(crate) fn package_state(status: &wire::Status) -> State {
-    let ready = status.conditions.iter().find(|(name, _)| name.eq_ignore_ascii_case("Ready"));
-    let Some((_, ready)) = ready else { return State::new(Phase::Creating, "Pending") };
-    let (phase, usual_word) = match (ready.status.as_str(), ready.reason.as_str()) {
-        ("TRUE", _) => return State::new(Phase::Ready, "Ready"),
-        (_, "Deleting") => (Phase::Deleting, ""),
-        ("FALSE", reason) if reason != "Reconciling" && ready.severity != "INFO" => {
-            (Phase::Degraded, "NotReady")
-        }
-        _ => (Phase::Updating, "Pending"),
-    };
-    State::new(phase, if ready.reason.is_empty() { usual_word } else { &ready.reason })
-        .message(&ready.message)
-}
-
 pub(crate) fn is_platform_owned(status: &wire::Status) -> bool {
     status.managed || !status.referred_by.is_empty()
 }
@@ -222,33 +152,10 @@ pub(crate) fn repository(view: wire::Repository) -> PackageRepository {
 
 #[cfg(test)]
 mod tests {
+    use anykube_core::Phase;
     use serde_json::json;
 
     use super::*;
-
-    fn phase(own: &str, managed: bool, inventory: Option<Value>) -> Phase {
-        let spec = json!({"tmcManaged": managed, "topology": {"version": "v1.33.6+vmware.1"}});
-        let view = json!({"fullName": {}, "spec": spec, "status": {"phase": own}});
-        let inventory = inventory
-            .map(|status| serde_json::from_value(json!({"fullName": {}, "status": status})).unwrap());
-        cluster_state(&serde_json::from_value(view).unwrap(), inventory.as_ref()).phase
-    }
-
-    #[test]
-    fn a_cluster_is_ready_only_when_both_views_agree() {
-        let listed =
-            |phase, health, runs| Some(json!({"phase": phase, "health": health, "kubeServerVersion": runs}));
-        assert_eq!(phase("READY", true, listed("READY", "HEALTHY", "v1.33.6+vmware.9")), Phase::Ready);
-        assert_eq!(phase("READY", true, listed("READY", "HEALTHY", "")), Phase::Ready);
-        assert_eq!(phase("READY", true, listed("READY", "HEALTHY", "v1.32.3")), Phase::Updating);
-        assert_eq!(phase("READY", true, listed("READY", "DISCONNECTED", "")), Phase::Degraded);
-        assert_eq!(phase("READY", true, listed("READY", "", "")), Phase::Creating);
-        assert_eq!(phase("READY", true, listed("ATTACH_COMPLETE", "HEALTHY", "")), Phase::Unknown);
-        assert_eq!(phase("UPGRADE_FAILED", true, listed("READY", "HEALTHY", "")), Phase::Failed);
-        assert_eq!(phase("READY", true, None), Phase::Creating);
-        assert_eq!(phase("READY", false, None), Phase::Ready);
-        assert_eq!(phase("", true, None), Phase::Creating);
-    }
 
     #[test]
     fn a_cluster_with_an_owner_is_managed_whatever_its_flag_says() {

@@ -1,0 +1,135 @@
+//! The faults in a spec that this cloud's own rules reveal offline.
+
+use anykube_core::provider::names;
+use anykube_core::{AddonSpec, ClusterSpec, Fault, NodePoolSpec, Tags};
+
+use crate::names::{ClusterName, Place, is_name};
+use crate::{AddonOptions, ClusterOptions, PoolOptions, marks, portable};
+
+pub(super) fn faults(want: &ClusterSpec) -> Vec<Fault> {
+    let mut check = Check(Vec::new());
+    check.cluster(want);
+    for (index, pool) in want.node_pools.iter().enumerate() {
+        check.pool(&format!("nodePools[{index}]"), pool);
+    }
+    for (index, addon) in want.addons.iter().enumerate() {
+        check.addon(&format!("addons[{index}]"), addon);
+    }
+    check.0
+}
+
+/// Core reports options that cannot be read, so here they count as unset.
+struct Check(Vec<Fault>);
+
+impl Check {
+    fn name(&mut self, path: String, name: &str) {
+        if !is_name(name) {
+            let hint = "use 1 to 63 lower-case letters, digits, hyphens and dots, with a letter or digit at each end";
+            self.0.push(Fault::new(path, format!("`{name}` cannot name a Kubernetes object")).hint(hint));
+        }
+    }
+
+    /// The platform's keys and our marks are hidden when read, so they would differ for ever.
+    fn unreserved(&mut self, path: &str, entries: Option<&Tags>) {
+        for key in entries.into_iter().flat_map(Tags::keys).filter(|key| marks::is_reserved(key)) {
+            self.0.push(Fault::new(format!("{path}.{key}"), "this key is reserved").hint("leave it out"));
+        }
+    }
+
+    fn labels(&mut self, path: &str, labels: Option<&Tags>) {
+        let fault =
+            |(key, value): (&String, &String)| names::label_fault(format!("{path}.{key}"), key, value);
+        self.0.extend(labels.into_iter().flatten().filter_map(fault));
+    }
+
+    fn cluster(&mut self, want: &ClusterSpec) {
+        self.name("name".into(), &want.name);
+        if let Err(error) = Place::parse(&want.location) {
+            self.0.push(Fault::from_error("location", &error));
+        }
+        if let Some(Err(error)) = want.id.as_ref().map(|id| ClusterName::parse(id.as_str())) {
+            self.0.push(Fault::from_error("id", &error));
+        }
+        self.unreserved("tags", want.tags.as_ref());
+
+        let options: ClusterOptions = want.options.get().unwrap_or_default();
+        let control_plane = options.control_plane.unwrap_or_default();
+        self.unreserved("options.annotations", options.annotations.as_ref());
+        self.unreserved("options.controlPlane.annotations", control_plane.annotations.as_ref());
+        self.unreserved("options.controlPlane.labels", control_plane.labels.as_ref());
+        self.labels("options.controlPlane.labels", control_plane.labels.as_ref());
+        if control_plane.replicas == Some(0) {
+            self.0.push(
+                Fault::new("options.controlPlane.replicas", "a control plane needs a node")
+                    .hint("use 1 or 3"),
+            );
+        }
+    }
+
+    fn pool(&mut self, at: &str, pool: &NodePoolSpec) {
+        self.name(format!("{at}.name"), &pool.name);
+        self.unreserved(&format!("{at}.tags"), pool.tags.as_ref());
+        self.labels(&format!("{at}.tags"), pool.tags.as_ref());
+
+        let options: PoolOptions = pool.options.get().unwrap_or_default();
+        self.unreserved(&format!("{at}.options.annotations"), options.annotations.as_ref());
+        let overrides = options.overrides.unwrap_or_default();
+        for field in portable::FIELDS {
+            for slot in field.slots.iter().filter(|slot| slot.get(&overrides).is_some()) {
+                let key = slot.key.map(|key| format!(".{key}")).unwrap_or_default();
+                let path = format!("{at}.options.overrides.{}{key}", slot.variable);
+                let hint = format!("set the pool's `{}` instead", field.name);
+                self.0.push(Fault::new(path, "anykube writes this override itself").hint(hint));
+            }
+        }
+    }
+
+    fn addon(&mut self, at: &str, addon: &AddonSpec) {
+        self.name(format!("{at}.name"), &addon.name);
+        let options: AddonOptions = addon.options.get().unwrap_or_default();
+        options
+            .namespace
+            .iter()
+            .for_each(|namespace| self.name(format!("{at}.options.namespace"), namespace));
+        if options.package.is_some_and(|package| !names::is_domain(&package)) {
+            let fault = Fault::new(format!("{at}.options.package"), "this is not a package's name");
+            self.0.push(fault.hint("write it like cert-manager.tanzu.vmware.com"));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::rules::TanzuRules;
+
+    #[test]
+    fn every_offline_fault_is_reported_at_its_field() {
+        let pool = NodePoolSpec::named("Web").label("a b", "c").label("example.test/tier", "web").options(
+            PoolOptions::default()
+                .override_variable("vmClass", "small")
+                .override_variable("node", json!({"labels": {}})),
+        );
+        let spec = ClusterSpec::new("a_b", "supervisor-1", "1.33".parse().unwrap())
+            .id("a")
+            .tag("tmc.cloud.vmware.com/creator", "me")
+            .node_pool(pool)
+            .addon(AddonSpec::new("a").options(AddonOptions::new("*", "A")));
+        let paths: Vec<_> = spec.faults(&TanzuRules).into_iter().map(|fault| fault.path).collect();
+        let expected = [
+            "nodePools[0].labels.a b",
+            "name",
+            "location",
+            "id",
+            "tags.tmc.cloud.vmware.com/creator",
+            "nodePools[0].name",
+            "nodePools[0].options.overrides.vmClass",
+            "nodePools[0].options.overrides.node.labels",
+            "addons[0].options.namespace",
+            "addons[0].options.package",
+        ];
+        assert_eq!(paths, expected);
+    }
+}
