@@ -19,7 +19,7 @@ nodePools:
     machineType: ecs.g7.xlarge
     count: 2
     options:
-      systemDisk: {category: cloud_essd, size: 120}
+      systemDisk: {category: cloud_essd, sizeGib: 120}
   - name: batch
     machineType: [ecs.c7.xlarge, ecs.g7.xlarge]
     autoscale: {min: 0, max: 5}
@@ -28,7 +28,7 @@ nodePools:
     taints:
       - {key: batch, value: "true", effect: NoSchedule}
     options:
-      systemDisk: {category: cloud_essd, size: 120}
+      systemDisk: {category: cloud_essd, sizeGib: 120}
 addons:
   - name: nginx-ingress-controller
     config:
