@@ -100,6 +100,8 @@ pub(crate) const POOL: &[Field] = &[
     open("imageId", "scaling_group.image_id"),
     open("keyPair", "scaling_group.key_pair"),
     fixed("ramRole", "scaling_group.ram_role_name"),
+    fixed("securityHardeningOs", "scaling_group.security_hardening_os"),
+    fixed("socEnabled", "scaling_group.soc_enabled"),
     open("runtime", "kubernetes_config.runtime"),
     open("runtimeVersion", "kubernetes_config.runtime_version"),
     open("nodeNameMode", "kubernetes_config.node_name_mode"),

@@ -33,6 +33,10 @@ anykube_core::provider::options! {
         password_from: PathBuf,
         /// Its nodes' RAM role. A change replaces the pool.
         ram_role: String,
+        /// Whether its nodes get Alibaba Cloud's OS security hardening. A change replaces the pool.
+        security_hardening_os: bool,
+        /// Whether its nodes get classified-protection hardening, on Alibaba Cloud Linux. A change replaces the pool.
+        soc_enabled: bool,
         /// The container runtime, such as `containerd`.
         runtime: String,
         /// The container runtime's version.

@@ -60,7 +60,7 @@ fn pool_option_effect(option: &str, from: &Value, to: &Value, pool: &NodePool) -
         _ if equivalent(option, from, to, &["securityGroupIds"]) => Effect::Nothing,
         // A password cannot be read, but a pool with a key pair has none.
         "passwordFrom" if !pool.options.values().contains_key("keyPair") => Effect::Nothing,
-        "ramRole" => Effect::Replace,
+        "ramRole" | "securityHardeningOs" | "socEnabled" => Effect::Replace,
         _ => Effect::InPlace,
     }
 }

@@ -18,6 +18,7 @@ pub(crate) async fn every_option_is_sent_read_back_and_changed() -> TestResult {
         "dataDisks": [{"category": "cloud_essd", "sizeGib": 200, "performanceLevel": "PL1", "encrypted": true,
             "kmsKeyId": "key-a"}],
         "imageType": "AliyunLinux3", "imageId": "m-a", "keyPair": "admin", "ramRole": "nodes", "runtime": "containerd",
+        "securityHardeningOs": false, "socEnabled": true,
         "runtimeVersion": "1.6.38", "nodeNameMode": "customized,a-,ip,-b", "monitoring": true, "userData": "echo é\n",
         "management": {"enabled": true, "autoRepair": true, "autoUpgrade": true, "autoVulnerabilityFix": true},
     }));
@@ -36,6 +37,7 @@ pub(crate) async fn every_option_is_sent_read_back_and_changed() -> TestResult {
                 "data_disks": [{"category": "cloud_essd", "size": 200, "performance_level": "PL1",
                     "encrypted": "true", "kms_key_id": "key-a"}],
                 "image_type": "AliyunLinux3", "image_id": "m-a", "key_pair": "admin", "ram_role_name": "nodes",
+                "security_hardening_os": false, "soc_enabled": true,
             },
             "kubernetes_config": {
                 "runtime": "containerd", "runtime_version": "1.6.38", "node_name_mode": "customized,a-,ip,-b",
@@ -68,7 +70,8 @@ pub(crate) async fn every_option_is_sent_read_back_and_changed() -> TestResult {
 pub(crate) async fn a_new_role_replaces_the_pool_and_keeps_its_other_settings() -> TestResult {
     let world = World::new(harness());
     let mut spec = world.spec("prod");
-    spec.node_pools[0].options = PoolOptions::default().key_pair("admin").user_data("echo hello").into();
+    spec.node_pools[0].options =
+        PoolOptions::default().key_pair("admin").user_data("echo hello").security_hardening_os(true).into();
     let cluster = converge(&world, &spec).await?;
     let old = world.provider().find_pool(&cluster, "main").await?;
 
@@ -83,6 +86,11 @@ pub(crate) async fn a_new_role_replaces_the_pool_and_keeps_its_other_settings() 
     let new = world.provider().find_pool(&cluster, "main").await?;
     assert_ne!(new.id, old.id);
     assert_eq!(new.options, old.options.overlaid(&spec.node_pools[0].options));
+    assert_eq!(new.options.get::<PoolOptions>()?.security_hardening_os, Some(true));
+
+    spec.node_pools[0].options = PoolOptions::default().security_hardening_os(false).soc_enabled(true).into();
+    converge(&world, &spec).await?;
+    assert_ne!(world.provider().find_pool(&cluster, "main").await?.id, new.id);
     Ok(())
 }
 
