@@ -66,6 +66,12 @@ impl Options {
         if self.is_empty() {
             return Ok(T::default());
         }
+        if T::CLOUD == NoOptions::CLOUD {
+            return Err(Error::invalid(format!(
+                "these options are for {}, but none are taken here",
+                self.cloud
+            )));
+        }
         if self.cloud != T::CLOUD {
             return Err(Error::invalid(format!("these options are for {}, not for this cloud", self.cloud)));
         }
@@ -105,5 +111,19 @@ impl Options {
 impl<T: OptionSet> From<T> for Options {
     fn from(set: T) -> Self {
         Self::new(&set)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn options_where_none_are_taken_are_not_called_another_clouds() {
+        let options = Options::deserialize(json!({"cloud": "nimbus", "values": {"ha": true}})).unwrap();
+        let error = options.get::<NoOptions>().unwrap_err();
+        assert_eq!(error.message(), "these options are for nimbus, but none are taken here");
     }
 }
