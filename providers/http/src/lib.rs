@@ -12,6 +12,7 @@ mod pacer;
 mod paging;
 mod request;
 mod response;
+mod secrets;
 #[doc(hidden)]
 pub mod tap;
 mod token;
@@ -24,5 +25,6 @@ pub use pacer::RateLimit;
 pub use paging::{Page, PageRequest, read_pages, read_pages_within};
 pub use request::{Method, Request, encode};
 pub use response::Response;
+pub use secrets::blank_json;
 pub use token::TokenCache;
 pub use transport::{Protocol, Transport};

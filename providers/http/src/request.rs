@@ -1,16 +1,12 @@
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use anykube_core::{Error, ExposeSecret, SecretString};
+use anykube_core::{Error, SecretString};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::Endpoint;
-
-/// Blanking anything shorter would garble ordinary words.
-const SHORTEST_SECRET: usize = 4;
+use crate::{Endpoint, secrets};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -178,13 +174,9 @@ impl Request {
 
     /// Like [`conceal`](Self::conceal), for every text in `secrets` that has at least four bytes.
     #[must_use]
-    pub fn conceal_json(self, secrets: &Value) -> Self {
-        match secrets {
-            Value::Object(fields) => fields.values().fold(self, Self::conceal_json),
-            Value::Array(items) => items.iter().fold(self, Self::conceal_json),
-            Value::String(text) if text.len() >= SHORTEST_SECRET => self.conceal(text.as_str()),
-            _ => self,
-        }
+    pub fn conceal_json(mut self, secrets: &Value) -> Self {
+        self.secrets.extend(secrets::texts_in(secrets));
+        self
     }
 
     /// Where it goes.
@@ -203,18 +195,8 @@ impl Request {
         format!("{}{separator}{}", self.encoded_path(), encode_pairs(&self.query))
     }
 
-    /// Blanks each secret as it stands, and as a URL or a JSON body spells it.
     pub(crate) fn redact(&self, text: &str) -> String {
-        let secrets =
-            self.secrets.iter().map(ExposeSecret::expose_secret).filter(|secret| !secret.is_empty());
-        let spellings = secrets.flat_map(|secret| {
-            let quoted = Value::from(secret).to_string();
-            [quoted[1..quoted.len() - 1].into(), encode(secret), secret.into()]
-        });
-        let mut spellings: Vec<String> = spellings.collect();
-        // A secret that holds another would be left in part if the shorter went first.
-        spellings.sort_by_key(|spelling| Reverse(spelling.len()));
-        spellings.iter().fold(text.into(), |text, spelling| text.replace(spelling, "(hidden)"))
+        secrets::blank(&self.secrets, text)
     }
 }
 

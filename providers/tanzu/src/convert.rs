@@ -7,7 +7,7 @@ use anykube_core::{Addon, AddonConfig, Cluster, JsonMap, NodePool, Scaling, Tags
 use serde_json::Value;
 
 use state::{cluster_state, is_managed};
-pub(crate) use state::{package_state, state};
+pub(crate) use state::{install_state, package_state, state};
 
 use crate::names::{Namespaced, Place};
 use crate::portable::{self, Effective};
@@ -122,7 +122,7 @@ pub(crate) fn is_platform_owned(status: &wire::Status) -> bool {
 
 pub(crate) fn addon(install: &wire::Install) -> Addon {
     let (spec, status) = (&install.spec, &install.status);
-    let mut addon = Addon::new(install.name(), package_state(status));
+    let mut addon = Addon::new(install.name(), install_state(install));
     addon.id = Namespaced::of(&install.full_name).to_string().into();
     addon.version = unless_default(spec.package_ref.version_selection.constraints.clone());
     addon.config = unless_default(spec.inline_values.clone()).map(AddonConfig::new);
@@ -166,6 +166,17 @@ mod tests {
         };
         assert_eq!(read(json!({"anykube-owner": "platform"})), (Phase::Creating, false));
         assert_eq!(read(json!({})), (Phase::Ready, true));
+    }
+
+    #[test]
+    fn a_failing_install_does_not_repeat_its_values() {
+        let ready =
+            json!({"status": "FALSE", "reason": "ReconcileFailed", "message": "`hunter2` is too short"});
+        let install = json!({
+            "fullName": {}, "spec": {"inlineValues": {"password": "hunter2"}}, "status": {"conditions": {"Ready": ready}},
+        });
+        let state = addon(&serde_json::from_value(install).unwrap()).state;
+        assert_eq!(state.message.as_deref(), Some("`(hidden)` is too short"));
     }
 
     #[test]

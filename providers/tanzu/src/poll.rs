@@ -147,7 +147,7 @@ impl Client {
         let evidence = &look.evidence;
         let seen = if evidence.repository {
             let view = self.packaged::<wire::RepositorySpec>(cluster, name).await?;
-            view.map(|view| (view.meta.uid, view.status, true))
+            view.map(|view| (convert::package_state(&view.status), view.meta.uid, view.status, true))
         } else {
             self.packaged::<wire::InstallSpec>(cluster, name).await?.map(|view| {
                 let constraint = &view.spec.package_ref.version_selection.constraints;
@@ -156,11 +156,10 @@ impl Client {
                         .values
                         .as_ref()
                         .is_none_or(|values| values.is_subset_of(&view.spec.inline_values));
-                (view.meta.uid, view.status, reads_back)
+                (convert::install_state(&view), view.meta.uid, view.status, reads_back)
             })
         };
-        let Some((uid, status, reads_back)) = seen else { return Ok(look.of_absent()) };
-        let mut state = convert::package_state(&status);
+        let Some((mut state, uid, status, reads_back)) = seen else { return Ok(look.of_absent()) };
 
         let failing = state.phase == Phase::Degraded;
         let since = look.evidence.failing_since.unwrap_or(look.elapsed);

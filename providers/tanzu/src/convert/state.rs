@@ -81,6 +81,13 @@ pub(crate) fn package_state(status: &wire::Status) -> State {
         .message(&ready.message)
 }
 
+/// The message of a failed install can quote its values, and any of them may be a secret.
+pub(crate) fn install_state(install: &wire::Install) -> State {
+    let mut state = package_state(&install.status);
+    state.message = state.message.map(|text| anykube_http::blank_json(&install.spec.inline_values, &text));
+    state
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};

@@ -1,0 +1,38 @@
+//! Keeping secrets out of what a server says.
+
+use std::cmp::Reverse;
+
+use anykube_core::{ExposeSecret, SecretString};
+use serde_json::Value;
+
+use crate::encode;
+
+/// Blanking anything shorter would garble ordinary words.
+const SHORTEST_SECRET: usize = 4;
+
+/// `text` without the texts in `secrets` that have at least four bytes, for a message that a server stores beside them.
+pub fn blank_json(secrets: &Value, text: &str) -> String {
+    blank(&texts_in(secrets), text)
+}
+
+pub(crate) fn texts_in(secrets: &Value) -> Vec<SecretString> {
+    match secrets {
+        Value::Object(fields) => fields.values().flat_map(texts_in).collect(),
+        Value::Array(items) => items.iter().flat_map(texts_in).collect(),
+        Value::String(text) if text.len() >= SHORTEST_SECRET => vec![text.as_str().into()],
+        _ => Vec::new(),
+    }
+}
+
+/// Blanks each secret as it stands, and as a URL or a JSON body spells it.
+pub(crate) fn blank(secrets: &[SecretString], text: &str) -> String {
+    let secrets = secrets.iter().map(ExposeSecret::expose_secret).filter(|secret| !secret.is_empty());
+    let spellings = secrets.flat_map(|secret| {
+        let quoted = Value::from(secret).to_string();
+        [quoted[1..quoted.len() - 1].into(), encode(secret), secret.into()]
+    });
+    let mut spellings: Vec<String> = spellings.collect();
+    // A secret that holds another would be left in part if the shorter went first.
+    spellings.sort_by_key(|spelling| Reverse(spelling.len()));
+    spellings.iter().fold(text.into(), |text, spelling| text.replace(spelling, "(hidden)"))
+}
