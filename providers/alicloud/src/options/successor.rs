@@ -16,6 +16,9 @@ pub(crate) fn remaining(mut old: PoolOptions, want: &PoolOptions) -> PoolOptions
     if want.charge_type == Some(ChargeType::PostPaid) {
         old.subscription = None;
     }
+    // The two kinds of hardening exclude each other.
+    old.soc_enabled.take_if(|_| want.security_hardening_os == Some(true));
+    old.security_hardening_os.take_if(|_| want.soc_enabled == Some(true));
     // The cloud filled this in for the runtime and the Kubernetes version of the time.
     old.runtime_version = None;
     if let (Some(old), Some(want)) = (&mut old.spot, &want.spot) {

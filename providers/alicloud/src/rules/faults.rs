@@ -84,6 +84,9 @@ fn pool_faults(at: &str, pool: &NodePoolSpec) -> Vec<Fault> {
     if options.password_from.is_some() && options.key_pair.is_some_and(|name| !name.is_empty()) {
         fault("options.passwordFrom", "a pool takes a key pair or a password, not both");
     }
+    if options.security_hardening_os == Some(true) && options.soc_enabled == Some(true) {
+        fault("options.socEnabled", "a pool takes this or `securityHardeningOs`, not both");
+    }
     if options.subscription.is_some() && options.charge_type != Some(ChargeType::PrePaid) {
         fault("options.subscription", "this needs `chargeType: PrePaid`");
     }

@@ -88,9 +88,12 @@ pub(crate) async fn a_new_role_replaces_the_pool_and_keeps_its_other_settings() 
     assert_eq!(new.options, old.options.overlaid(&spec.node_pools[0].options));
     assert_eq!(new.options.get::<PoolOptions>()?.security_hardening_os, Some(true));
 
-    spec.node_pools[0].options = PoolOptions::default().security_hardening_os(false).soc_enabled(true).into();
+    spec.node_pools[0].options = PoolOptions::default().security_hardening_os(true).soc_enabled(true).into();
+    assert!(world.fleet([&spec]).plan().await.unwrap_err().message().contains("not both"));
+    spec.node_pools[0].options = PoolOptions::default().soc_enabled(true).into();
     converge(&world, &spec).await?;
-    assert_ne!(world.provider().find_pool(&cluster, "main").await?.id, new.id);
+    let other: PoolOptions = world.provider().find_pool(&cluster, "main").await?.options.get()?;
+    assert_eq!((other.security_hardening_os, other.soc_enabled), (None, Some(true)));
     Ok(())
 }
 
