@@ -17,7 +17,7 @@ pub(crate) fn conceal_values(request: Request, spec: &AddonSpec) -> Result<Reque
     let mut secret_part = spec.clone();
     secret_part.config = None;
     let Some(secrets) = secret_part.wanted_config()? else { return Ok(request) };
-    // In the body they are escaped twice, and only the text that holds them is recognised there.
+    // The whole text also covers the values that are too short to be blanked alone.
     Ok(request.conceal_json(secrets.expose()).conceal(config_text(spec)?.unwrap_or_default()))
 }
 
