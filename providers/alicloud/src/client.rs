@@ -122,7 +122,9 @@ impl Client {
 impl Protocol for Client {
     async fn authorize(&self, request: Request) -> Result<Request> {
         let nonce = uuid::Uuid::new_v4().simple().to_string();
-        self.credentials.current().await?.sign(request, Timestamp::now(), &nonce)
+        let credentials = self.credentials.current().await?;
+        credentials.check()?;
+        credentials.sign(request, Timestamp::now(), &nonce)
     }
 
     fn classify(&self, request: &Request, response: &Response) -> Option<Error> {

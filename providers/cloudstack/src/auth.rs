@@ -1,6 +1,6 @@
 //! Keys, and signing as the server verifies it.
 
-use anykube_core::{Error, ExposeSecret, Result, SecretString};
+use anykube_core::{Error, ErrorKind, ExposeSecret, Result, SecretString};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use hmac::{Hmac, KeyInit, Mac};
@@ -26,8 +26,11 @@ impl Credentials {
         Self { api_key: api_key.into(), secret_key: secret_key.into() }
     }
 
-    pub(crate) fn is_blank(&self) -> bool {
-        [&self.api_key, &self.secret_key].iter().any(|key| key.expose_secret().trim().is_empty())
+    pub(crate) fn check(&self) -> Result<()> {
+        if [&self.api_key, &self.secret_key].iter().any(|key| key.expose_secret().trim().is_empty()) {
+            return Err(Error::new(ErrorKind::Auth, "the API key and the secret key must not be empty"));
+        }
+        Ok(())
     }
 
     /// Adds the key, an expiry and the signature to `params`, and gives the signature.

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use anykube_core::provider::Keys;
-use anykube_core::{Account, Error, ErrorKind, ExposeSecret, Result, Timing};
+use anykube_core::{Account, Error, ExposeSecret, Result, Timing};
 use anykube_http::{Endpoint, Network, Transport};
 
 use crate::catalog::Cache;
@@ -82,9 +82,7 @@ impl CloudStackBuilder {
                 .with_hint("give the builder the API's URL, such as https://cloud.example.com/client/api")
         })?;
         let endpoint = Endpoint::parse(&url, &format!("the endpoint for {}", self.source), &self.network)?;
-        if self.keys.fixed().is_some_and(Credentials::is_blank) {
-            return Err(Error::new(ErrorKind::Auth, "the API key and the secret key must not be empty"));
-        }
+        self.keys.fixed().into_iter().try_for_each(Credentials::check)?;
         let identity = self.keys.fixed().map(|credentials| credentials.api_key.expose_secret());
         let account = Account::new(NAME, &endpoint, self.source, identity);
         let client = Client {

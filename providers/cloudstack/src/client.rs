@@ -154,8 +154,13 @@ pub(crate) fn open<T: DeserializeOwned>(command: &str, response: &Response) -> R
 
 #[async_trait]
 impl Protocol for Client {
+    fn ca_variable(&self) -> Option<&'static str> {
+        Some("CLOUDSTACK_VERIFY")
+    }
+
     async fn authorize(&self, mut request: Request) -> Result<Request> {
         let credentials = self.keys.current().await?;
+        credentials.check()?;
         let signature = credentials.sign(&mut request.query, Timestamp::now())?;
         let mut request = request.conceal(credentials.api_key).conceal(signature);
         if self.get_only {

@@ -41,6 +41,11 @@ pub trait Protocol: Send + Sync {
         let _ = response;
         None
     }
+
+    /// The variable that names a private CA's file, for the hint when a certificate is not trusted.
+    fn ca_variable(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 /// Sends one account's requests. Building one is cheap, and clones share everything.
@@ -167,7 +172,7 @@ impl Transport {
 
     async fn attempt(&self, protocol: &dyn Protocol, request: &Request) -> Result<Response> {
         let began = Instant::now();
-        let outcome = self.exchange(request).await;
+        let outcome = self.exchange(protocol, request).await;
         tap::show(request, outcome.as_ref().ok());
         let response = outcome?;
         let (operation, status, elapsed) = (request.operation, response.status, began.elapsed());
@@ -199,7 +204,7 @@ impl Transport {
         error.map_or(Ok(response), Err)
     }
 
-    async fn exchange(&self, request: &Request) -> Result<Response> {
+    async fn exchange(&self, protocol: &dyn Protocol, request: &Request) -> Result<Response> {
         let origin = request.endpoint.origin();
         let mut sending = self
             .clients
@@ -219,7 +224,7 @@ impl Transport {
             sending = sending.header("content-length", "0");
         }
 
-        let failed = |error| connection_error(&error, &origin);
+        let failed = |error| connection_error(&error, &origin, protocol.ca_variable());
         let mut reply = sending.send().await.map_err(failed)?;
         let mut response = Response::new(reply.status().as_u16(), []);
         for (name, value) in reply.headers() {
@@ -242,7 +247,7 @@ fn never_sent(error: Error) -> Error {
     if error.retry() == Retry::MayHaveTakenEffect { error.with_retry(Retry::Safe) } else { error }
 }
 
-fn connection_error(error: &reqwest::Error, origin: &str) -> Error {
+fn connection_error(error: &reqwest::Error, origin: &str, ca_variable: Option<&str>) -> Error {
     let cause = root_cause(error);
     let unreachable = || Error::new(ErrorKind::Transport, format!("cannot connect to {origin}: {cause}"));
     if error.is_builder() {
@@ -253,10 +258,12 @@ fn connection_error(error: &reqwest::Error, origin: &str) -> Error {
              reissue it with CA:FALSE",
         )
     } else if cause.contains("invalid peer certificate") {
-        unreachable().with_hint(
-            "if the server has a private CA, give that CA's certificate to the provider (the manual's page for \
-             this cloud names the variable), and use a host name that the certificate lists",
-        )
+        let remedy = ca_variable.map_or("give its certificate to `Network::ca`".into(), |variable| {
+            format!("set {variable} to the path of its certificate (in code, `Network::ca`)")
+        });
+        unreachable().with_hint(format!(
+            "if the server has a private CA, {remedy}, and use a host name that the server's certificate lists"
+        ))
     } else if cause.contains("CertificateRequired") {
         unreachable().with_hint("the server wants a client certificate")
     } else if error.is_connect() {

@@ -32,6 +32,10 @@ pub(crate) struct Client {
 
 #[async_trait]
 impl Protocol for Client {
+    fn ca_variable(&self) -> Option<&'static str> {
+        Some(crate::config::CA_FILE)
+    }
+
     async fn authorize(&self, request: Request) -> Result<Request> {
         let request = self.project.iter().fold(request, |request, id| request.header("x-project-id", id));
         self.login.authorize(&self.transport, request).await

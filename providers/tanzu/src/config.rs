@@ -9,6 +9,7 @@ use anykube_http::Network;
 use crate::builder::Origin;
 use crate::{Credentials, Tanzu};
 
+pub(crate) const CA_FILE: &str = "CA_FILE";
 const ENDPOINT: &str = "TMC_ENDPOINT";
 const ISSUER: &str = "OIDC_ISSUER";
 const USERNAME: &str = "TMC_SM_USERNAME";
@@ -65,7 +66,7 @@ fn credentials(env: &Environment) -> Result<(Credentials, Origin)> {
 fn network(env: &Environment) -> Result<Network> {
     let mut network =
         Network::from_environment(env).danger_skip_verification(env.is_on("INSECURE_ALLOW_UNVERIFIED_SSL"));
-    if let Some(ca) = pem(env, "CA_CERT", "CA_FILE", text::read)? {
+    if let Some(ca) = pem(env, "CA_CERT", CA_FILE, text::read)? {
         network = network.ca(ca);
     }
     let certificate = pem(env, "CLIENT_AUTH_CERT", "CLIENT_AUTH_CERT_FILE", text::read)?;

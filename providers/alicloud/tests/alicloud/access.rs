@@ -36,25 +36,26 @@ pub(crate) async fn a_wrong_key_is_never_a_missing_cluster() -> TestResult {
     Ok(())
 }
 
-struct Alternating(AtomicUsize);
+struct Changing(AtomicUsize);
 
 #[async_trait]
-impl CredentialSource<Credentials> for Alternating {
+impl CredentialSource<Credentials> for Changing {
     async fn credentials(&self) -> anykube_core::Result<Credentials> {
-        Ok(match self.0.fetch_add(1, Ordering::Relaxed) % 2 {
+        Ok(match self.0.fetch_add(1, Ordering::Relaxed) {
             0 => Credentials::new(ACCESS_KEY_ID, ACCESS_KEY_SECRET),
-            _ => Credentials::new(STS_KEY_ID, STS_KEY_SECRET).security_token(STS_TOKEN),
+            1 => Credentials::new(STS_KEY_ID, STS_KEY_SECRET).security_token(STS_TOKEN),
+            _ => Credentials::new(ACCESS_KEY_ID, ""),
         })
     }
 }
 
 pub(crate) async fn a_credential_source_is_asked_for_each_request() -> TestResult {
     let world = World::new(harness());
-    let cloud = Alicloud::builder_with_source(Alternating(AtomicUsize::new(0)))
-        .endpoint(world.sim().url())
-        .build()?;
+    let cloud =
+        Alicloud::builder_with_source(Changing(AtomicUsize::new(0))).endpoint(world.sim().url()).build()?;
     cloud.clusters().list(&world.scope()).await?;
     cloud.ess("cn-hangzhou").groups().await?;
+    assert!(cloud.clusters().list(&world.scope()).await.unwrap_err().message().contains("is empty"));
     let log = world.sim().log();
     let tokens: Vec<_> = log.iter().map(|entry| entry.request.header("x-acs-security-token")).collect();
     assert_eq!(tokens, [None, Some(STS_TOKEN)]);

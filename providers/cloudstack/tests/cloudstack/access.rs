@@ -28,7 +28,7 @@ pub(crate) async fn a_private_ca_works_and_its_absence_is_explained() -> TestRes
     let (world, folder) = (World::new(usual()), tempfile::tempdir()?);
     let front = TlsFront::start(world.sim(), Clients::Anyone).await?;
     let error = zones(&world, front.env()).await.err().ok_or("an unknown CA was trusted")?;
-    assert!(error.to_string().contains("if the server has a private CA"), "{error}");
+    assert!(error.to_string().contains("set CLOUDSTACK_VERIFY to the path"), "{error}");
     assert!(!error.to_string().contains("apikey"), "{error}");
     assert_eq!(world.sim().request_count(), 0);
 
@@ -78,5 +78,13 @@ pub(crate) async fn a_source_is_asked_for_its_keys_before_each_request() -> Test
     let cloud = CloudStack::builder_with_source(source).endpoint(url).build()?;
     assert_eq!(cloud.catalog().locations().await.err().map(|error| error.kind()), Some(ErrorKind::Auth));
     assert_eq!(cloud.catalog().locations().await?.len(), 4);
+
+    let sent = world.sim().request_count();
+    let blank = Rotating { current: Credentials::new(key, " "), rotated: AtomicBool::new(true) };
+    let cloud = CloudStack::builder_with_source(blank).endpoint(url).build()?;
+    assert!(
+        cloud.catalog().locations().await.is_err_and(|error| error.message().contains("must not be empty"))
+    );
+    assert_eq!(world.sim().request_count(), sent);
     Ok(())
 }

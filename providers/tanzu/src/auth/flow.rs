@@ -49,6 +49,10 @@ pub(super) struct Flow<'a> {
 
 #[async_trait]
 impl Protocol for Flow<'_> {
+    fn ca_variable(&self) -> Option<&'static str> {
+        Some(crate::config::CA_FILE)
+    }
+
     async fn authorize(&self, request: Request) -> Result<Request> {
         Ok(request.conceal(self.credentials.secret.clone()))
     }
