@@ -5,7 +5,7 @@ use crate::provider::{Effect, Rules, marks};
 use crate::{
     AddonSpec, Cluster, ClusterSpec, ClusterUpdate, CreateCluster, CreateNodePool, DeleteCluster, Error,
     ErrorKind, Fault, Feature, KubeconfigRequest, NodePool, NodePoolSpec, NodePoolUpdate, Options, Pools,
-    Result,
+    Result, Scaling,
 };
 
 const STAND_IN: &str = "any";
@@ -103,16 +103,17 @@ impl CreateNodePool {
 }
 
 impl NodePoolUpdate {
-    /// For providers: `Ok` if a cloud with these rules can make this change to `pool` in place.
+    /// For providers: `Ok` if a cloud with these rules can make this change to `pool` in place. Its `cluster` is
+    /// only passed on to [`Rules::effect`].
     ///
     /// # Errors
     /// `Unsupported` or `Invalid`, naming what cannot be done.
-    pub fn check(&self, rules: &dyn Rules, cluster: &Cluster, pool: &NodePool) -> Result<()> {
+    pub fn check(&self, rules: &dyn Rules, cluster: Option<&Cluster>, pool: &NodePool) -> Result<()> {
         self.marks.iter().filter_map(|marks| marks.owner.as_deref()).try_for_each(marks::check_owner)?;
         let asked = NodePoolSpec {
             name: self.name.clone().unwrap_or_else(|| STAND_IN.into()),
             machine_types: self.machine_types.clone().unwrap_or_default(),
-            scaling: self.scaling,
+            scaling: self.scaling.or(self.count.map(Scaling::Fixed)),
             labels: self.labels.clone(),
             taints: self.taints.clone(),
             tags: self.tags.clone(),

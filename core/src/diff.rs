@@ -76,7 +76,7 @@ impl Edits {
     fn judge(
         self,
         rules: &dyn Rules,
-        cluster: &Cluster,
+        cluster: Option<&Cluster>,
         pool: Option<&NodePool>,
         addon: Option<&Addon>,
     ) -> Diff {
@@ -131,7 +131,7 @@ impl ClusterUpdate {
         edits.field("protect", Some(seen.protected), self.protect);
         edits.field("tags", Some(&seen.tags), self.tags.as_ref());
         edits.object("options", Some(seen.options.values()), self.options.values());
-        edits.judge(rules, seen, None, None)
+        edits.judge(rules, Some(seen), None, None)
     }
 
     /// The part of this update that settles `diff`.
@@ -148,7 +148,7 @@ impl ClusterUpdate {
 
 impl NodePoolUpdate {
     /// Whether `pool` already shows all of this update. Its `count` is left out, as the autoscaler moves that.
-    pub fn reads_back(&self, rules: &dyn Rules, cluster: &Cluster, pool: &NodePool) -> bool {
+    pub fn reads_back(&self, rules: &dyn Rules, cluster: Option<&Cluster>, pool: &NodePool) -> bool {
         self.diff(rules, cluster, pool).is_empty()
     }
 
@@ -165,7 +165,7 @@ impl NodePoolUpdate {
         }
     }
 
-    pub(crate) fn diff(&self, rules: &dyn Rules, cluster: &Cluster, seen: &NodePool) -> Diff {
+    pub(crate) fn diff(&self, rules: &dyn Rules, cluster: Option<&Cluster>, seen: &NodePool) -> Diff {
         let mut edits = Edits::default();
         if let Some(marks) = &self.marks {
             edits.field("owner", Some(&seen.marks.owner), Some(&marks.owner));
@@ -210,7 +210,7 @@ impl AddonSpec {
             let actual = seen.config.as_ref().map_or(&Value::Null, |config| config.expose());
             edits.value("config".into(), actual, wanted.expose());
         }
-        let mut diff = edits.judge(rules, cluster, None, Some(seen));
+        let mut diff = edits.judge(rules, Some(cluster), None, Some(seen));
 
         let mut secret_paths = BTreeSet::new();
         leaf_paths("config".into(), &self.secret_values()?.unwrap_or_default(), &mut secret_paths);

@@ -186,7 +186,7 @@ impl Error {
     context! {
         /// What to do next.
         hint, with_hint;
-        /// The cloud's name.
+        /// The cloud's name. A refusal that was made before any request may lack it.
         provider, with_provider;
         /// The vendor's name for the call.
         operation, with_operation;

@@ -53,7 +53,7 @@ impl<'a> Roster<'a> {
     }
 
     pub(crate) fn diff(self, want: &NodePoolSpec, pool: &NodePool) -> Diff {
-        NodePoolUpdate::toward(want).diff(self.rules, self.cluster, pool)
+        NodePoolUpdate::toward(want).diff(self.rules, Some(self.cluster), pool)
     }
 
     /// The update that makes `pool` the spec's pool for good: its settings, our mark and, for a successor whose
@@ -207,7 +207,7 @@ impl<'a> Planner<'a> {
             let action = Action::ReplacePool { name: name.clone(), id: pool.id.clone() };
             steps.replacements.push((action, Impact::Destructive, diff.edits()));
         }
-        let diff = update.diff(self.rules, roster.cluster, pool);
+        let diff = update.diff(self.rules, Some(roster.cluster), pool);
         if self.accept(&wanted.at, &diff, "cluster") {
             let empties = diff.edits().iter().any(|edit| edit.path == "scaling" && edit.to == 0)
                 && roster.is_ours(pool);

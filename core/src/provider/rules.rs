@@ -116,8 +116,8 @@ pub trait Rules: Send + Sync {
 pub struct Change<'a> {
     /// The field with its old and new value.
     pub edit: &'a Edit,
-    /// The cluster. If the plan starts it first, it shows as ready.
-    pub cluster: &'a Cluster,
+    /// The cluster, unless a provider judges a pool without reading it. If the plan starts it first, it shows as ready.
+    pub cluster: Option<&'a Cluster>,
     /// The pool, if the field is a pool's.
     pub pool: Option<&'a NodePool>,
     /// The add-on, if the field is an add-on's.

@@ -29,7 +29,7 @@ pub(crate) async fn look(client: &Client, operation: &Operation) -> Result<Progr
 
     let (state, reads_back) = match &operation.pool {
         Some(id) => match cluster.pools().iter().find(|pool| pool.id == *id) {
-            Some(pool) => (&pool.state, evidence.pool.reads_back(Nimbus::RULES, &cluster, pool)),
+            Some(pool) => (&pool.state, evidence.pool.reads_back(Nimbus::RULES, Some(&cluster), pool)),
             None => return Ok(gone(operation)),
         },
         // Nimbus calls a new cluster `running` once its pools are, so its own state is enough.

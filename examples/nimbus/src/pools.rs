@@ -37,7 +37,7 @@ impl NodePoolLifecycle for Client {
         let parent = self.cluster(cluster).await?;
         let seen = parent.pools().iter().find(|seen| seen.id == *pool);
         let seen = seen.ok_or_else(|| Error::not_found(format!("cluster {cluster} has no pool {pool}")))?;
-        update.check(Nimbus::RULES, &parent, seen)?;
+        update.check(Nimbus::RULES, Some(&parent), seen)?;
 
         let mut tags = update.tags.as_ref().unwrap_or(&seen.tags).clone();
         tags.extend(marks::of_pool(update.marks.as_ref().unwrap_or(&seen.marks)));

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::addons::values;
 use crate::client::Client;
 use crate::error::{self, NO_CLUSTER, absent_if};
-use crate::rules::{AckRules, stand_in};
+use crate::rules::AckRules;
 use crate::{NAME, TaskState};
 
 /// A listing is shared once it replaces at least this many reads for each of its pages.
@@ -208,8 +208,7 @@ impl Client {
     }
 
     fn pool_shows(&self, operation: &Operation, seen: &NodePool, evidence: &Evidence) -> bool {
-        let cluster = stand_in(&operation.cluster);
-        let updated = evidence.pool_update.as_ref().is_none_or(|it| it.reads_back(&AckRules, &cluster, seen));
+        let updated = evidence.pool_update.as_ref().is_none_or(|it| it.reads_back(&AckRules, None, seen));
         let upgraded = match (&evidence.version, &seen.version) {
             (None, _) => true,
             (Some(to), Some(version)) => version.reaches(to) || version.matches(to),

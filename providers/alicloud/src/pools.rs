@@ -12,7 +12,7 @@ use crate::draft::pool::with_body;
 use crate::error::{NO_CLUSTER, NO_POOL, about, absent_if};
 use crate::options::successor;
 use crate::poll::Evidence;
-use crate::rules::{AckRules, stand_in};
+use crate::rules::AckRules;
 use crate::wire::{self, Whole};
 use crate::{ChargeType, ClusterOptions, PoolOptions, convert, draft};
 
@@ -61,7 +61,7 @@ impl NodePoolLifecycle for Client {
     ) -> Result<Operation> {
         let whole = self.whole_pool(cluster, pool).await?.ok_or_else(|| no_pool(cluster, pool))?;
         let seen = convert::pool(&whole);
-        let options = check_update(update, cluster, &seen).map_err(|error| error.with_resource(pool))?;
+        let options = check_update(update, &seen).map_err(|error| error.with_resource(pool))?;
         let body = draft::pool::modify(update, &seen, &whole);
         let handle = operation(OperationKind::Update, cluster).pool(pool.clone());
         if body == json!({}) && options.password_from.is_none() {
@@ -174,12 +174,12 @@ fn no_pool(cluster: &ClusterRef, pool: &PoolId) -> Error {
 }
 
 /// Gives a direct caller the refusals that a plan would.
-fn check_update(update: &NodePoolUpdate, cluster: &ClusterRef, seen: &NodePool) -> Result<PoolOptions> {
+fn check_update(update: &NodePoolUpdate, seen: &NodePool) -> Result<PoolOptions> {
     let options = update.options.get()?;
     // What the update displaces is no conflict.
     let mut remaining = seen.clone();
     remaining.options = successor::remaining(seen.options.get()?, &options).into();
-    update.check(&AckRules, &stand_in(cluster), &remaining)?;
+    update.check(&AckRules, None, &remaining)?;
     if AckRules.split_pool_update(update.clone(), seen).len() > 1 {
         return Err(Error::invalid("switching autoscaling off and setting a size are two writes")
             .with_hint("use `ProviderExt`, which splits the update"));

@@ -5,8 +5,8 @@ pub(crate) mod faults;
 
 use anykube_core::provider::{Change, Effect, OptionTypes, Rules};
 use anykube_core::{
-    Capabilities, Cluster, ClusterRef, ClusterSpec, ClusterUpdate, Fault, Feature, Impact, NodePool,
-    NodePoolUpdate, Options, Phase, Pools, Scaling, State,
+    Capabilities, Cluster, ClusterSpec, ClusterUpdate, Fault, Feature, Impact, NodePool, NodePoolUpdate,
+    Options, Phase, Pools, Scaling,
 };
 
 use crate::options::{fields, successor};
@@ -117,9 +117,4 @@ impl Rules for AckRules {
     fn successor_options(&self, old: &Options, want: &Options) -> Options {
         successor::options(old, want)
     }
-}
-
-/// The rules judge a pool's fields without regard to its cluster, so this spares reading it.
-pub(crate) fn stand_in(cluster: &ClusterRef) -> Cluster {
-    Cluster::new(cluster.id.clone(), "", "", State::default())
 }

@@ -120,7 +120,7 @@ impl NodePoolLifecycle for Client {
             return refuse(Error::not_found(format!("cluster {cluster} has no such worker")));
         }
         if nodes.len() == 1 {
-            return refuse(Error::invalid("a cluster must keep one worker"));
+            return refuse(Error::new(ErrorKind::Refused, "a cluster must keep one worker"));
         }
         if Offerings::depart_from_default(&found) {
             // The call may not name the workers' offering, and without it the server resets every role's.

@@ -43,15 +43,16 @@ impl Rules for CloudStackRules {
                 "machineType" if edit.to[0].as_str().is_some_and(|to| has_offering(pool, to)) => {
                     Some(Effect::Nothing)
                 }
-                "scaling" if change.cluster.state.phase == Phase::Stopped => Some(Effect::Refused(
-                    "a stopped cluster cannot be resized: apply this with `state: running`".into(),
-                )),
+                "scaling" if change.cluster.is_some_and(|it| it.state.phase == Phase::Stopped) => {
+                    Some(Effect::Refused(
+                        "a stopped cluster cannot be resized: apply this with `state: running`".into(),
+                    ))
+                }
                 _ => None,
             };
         }
-        let option = edit.option()?;
-        let names_the_same =
-            || edit.to.as_str().is_some_and(|to| is_called(&change.cluster.details, option, to));
+        let (option, cluster) = (edit.option()?, change.cluster?);
+        let names_the_same = || edit.to.as_str().is_some_and(|to| is_called(&cluster.details, option, to));
         Some(match option {
             "network" | "cniConfiguration" | "controlOffering" | "etcdOffering" if names_the_same() => {
                 Effect::Nothing

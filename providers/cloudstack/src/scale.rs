@@ -1,6 +1,6 @@
 //! Splitting a pool's update into calls, as `scaleKubernetesCluster` drops or refuses most combinations of changes.
 
-use anykube_core::{Cluster, Error, Feature, NodePool, NodePoolUpdate, Result, Scaling, State};
+use anykube_core::{Error, Feature, NodePool, NodePoolUpdate, Result, Scaling};
 
 use crate::convert::has_offering;
 use crate::rules::CloudStackRules;
@@ -52,12 +52,10 @@ pub(crate) fn steps(update: &NodePoolUpdate, pool: &NodePool) -> Result<Vec<Step
 
 fn check(update: &NodePoolUpdate, pool: &NodePool) -> Result<()> {
     // Whether the cluster's state allows the change is judged when it is sent.
-    let stateless = Cluster::new(pool.id.as_str(), "", "", State::default());
-    update.check(&CloudStackRules, &stateless, pool)?;
+    update.check(&CloudStackRules, None, pool)?;
     let lacking = [
         (update.machine_types.as_ref().is_some_and(Vec::is_empty), Feature::OptionalMachineType),
         (update.marks.as_ref().is_some_and(|marks| *marks != pool.marks), Feature::MarkExisting),
-        (update.count == Some(0), Feature::ScaleToZero),
     ];
     match lacking.into_iter().find(|(asked, _)| *asked) {
         Some((_, feature)) => Err(Error::unsupported(feature.what())),
@@ -67,8 +65,8 @@ fn check(update: &NodePoolUpdate, pool: &NodePool) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use anykube_core::PoolMarks;
     use anykube_core::provider::Rules;
+    use anykube_core::{ErrorKind, PoolMarks, State};
 
     use super::*;
 
@@ -81,18 +79,19 @@ mod tests {
     #[test]
     fn an_update_with_a_part_that_cannot_be_made_is_refused_whole() {
         let seen = pool(Scaling::Fixed(1), 1);
-        let spoilers: [fn(&mut NodePoolUpdate); 6] = [
-            |update| update.labels = Some([("a".into(), "b".into())].into()),
-            |update| update.scaling = Some(Scaling::Auto { min: 2, max: 2 }),
-            |update| update.scaling = Some(Scaling::Auto { min: 0, max: 2 }),
-            |update| update.machine_types = Some(Vec::new()),
-            |update| update.marks = Some(PoolMarks::owned_by("other")),
-            |update| update.count = Some(0),
+        type Spoiler = (fn(&mut NodePoolUpdate), ErrorKind);
+        let spoilers: [Spoiler; 6] = [
+            (|update| update.labels = Some([("a".into(), "b".into())].into()), ErrorKind::Invalid),
+            (|update| update.scaling = Some(Scaling::Auto { min: 2, max: 2 }), ErrorKind::Invalid),
+            (|update| update.scaling = Some(Scaling::Auto { min: 0, max: 2 }), ErrorKind::Invalid),
+            (|update| (update.scaling, update.count) = (None, Some(0)), ErrorKind::Invalid),
+            (|update| update.machine_types = Some(Vec::new()), ErrorKind::Unsupported),
+            (|update| update.marks = Some(PoolMarks::owned_by("other")), ErrorKind::Unsupported),
         ];
-        for spoil in spoilers {
+        for (spoil, kind) in spoilers {
             let mut update = NodePoolUpdate::default().scaling(Scaling::Fixed(2)).machine_type("large");
             spoil(&mut update);
-            assert!(steps(&update, &seen).is_err(), "{update:?}");
+            assert_eq!(steps(&update, &seen).err().map(|error| error.kind()), Some(kind), "{update:?}");
             assert_eq!(CloudStackRules.split_pool_update(update.clone(), &seen), [update]);
         }
     }

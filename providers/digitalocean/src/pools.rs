@@ -2,8 +2,8 @@
 
 use anykube_core::provider::{async_trait, if_present};
 use anykube_core::{
-    Cluster, ClusterRef, CreateNodePool, Error, ErrorKind, NodeId, NodePool, NodePoolLifecycle,
-    NodePoolUpdate, Operation, OperationKind, Phase, PoolId, RemoveNode, Result, State,
+    ClusterRef, CreateNodePool, Error, ErrorKind, NodeId, NodePool, NodePoolLifecycle, NodePoolUpdate,
+    Operation, OperationKind, Phase, PoolId, RemoveNode, Result,
 };
 use anykube_http::{Method, Request};
 
@@ -43,9 +43,7 @@ impl NodePoolLifecycle for Client {
         update: &NodePoolUpdate,
     ) -> Result<Operation> {
         let present = self.read_pool(cluster, pool).await?;
-        // No rule for a pool looks at its cluster, which is therefore not read.
-        let unread = Cluster::new(cluster.id.clone(), "", "", State::default());
-        update.check(&DigitalOceanRules, &unread, &convert::pool(present.clone())).map_err(about(pool))?;
+        update.check(&DigitalOceanRules, None, &convert::pool(present.clone())).map_err(about(pool))?;
         let body = draft::pool_update(update, present).map_err(about(pool))?;
         if update.is_empty() {
             return Ok(operation(OperationKind::Update, cluster, pool).finished());

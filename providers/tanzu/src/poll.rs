@@ -4,9 +4,7 @@ mod evidence;
 
 use std::collections::HashMap;
 
-use anykube_core::{
-    Cluster, Error, ErrorKind, Operation, OperationKind, Phase, PoolId, Progress, Result, State,
-};
+use anykube_core::{Error, ErrorKind, Operation, OperationKind, Phase, PoolId, Progress, Result, State};
 use futures_util::future::join_all;
 
 use evidence::Look;
@@ -130,10 +128,8 @@ impl Client {
         if lacks_autoscaling(&view, &look.evidence) {
             return Ok(Progress::Failed(autoscaling::ignored(id.as_str())));
         }
-        // The rules for pools do not look at the cluster.
-        let cluster = Cluster::new(name.to_string(), &name.name, name.place.to_string(), State::default());
         let update = look.evidence.pool_update.as_ref();
-        let reads_back = update.is_none_or(|update| update.reads_back(&TanzuRules, &cluster, &pool))
+        let reads_back = update.is_none_or(|update| update.reads_back(&TanzuRules, None, &pool))
             && look.evidence.removed.as_ref().is_none_or(|removed| removed.reads_back(&view.spec.overrides));
         Ok(look.of_work(pool.state, reads_back))
     }

@@ -64,15 +64,14 @@ impl NodePoolLifecycle for Client {
         update: &NodePoolUpdate,
     ) -> Result<Operation> {
         let name = ClusterName::of(cluster)?;
-        let view = self.required_view(&name).await?;
-        let (seen, topology) = (convert::cluster(&name.place, &view, None), view.spec.topology);
+        let topology = self.required_view(&name).await?.spec.topology;
         let inherited = portable::inherited(&topology.variables);
         let class = match portable::Wanted::of(update).is_empty() {
             true => None,
             false => Some(self.required_class(&name.place, Some(&topology.cluster_class)).await?),
         };
         let change = |view: &mut wire::Pool| {
-            update.check(&TanzuRules, &seen, &convert::pool(view, &inherited))?;
+            update.check(&TanzuRules, None, &convert::pool(view, &inherited))?;
             draft::change_pool(view, update, &inherited, class.as_ref())
         };
         let at_stake = self.count_at_stake(&name, pool, update).await?;

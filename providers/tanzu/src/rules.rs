@@ -48,7 +48,7 @@ impl Rules for TanzuRules {
     }
 
     fn effect(&self, change: &Change<'_>) -> Option<Effect> {
-        let details = change.pool.map_or(&change.cluster.details, |pool| &pool.details);
+        let details = change.pool.map(|pool| &pool.details).or(change.cluster.map(|it| &it.details))?;
         if change.addon.is_none() && unreturned::was_written(details, change.edit) {
             return Some(Effect::Nothing);
         }

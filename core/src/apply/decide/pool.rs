@@ -89,7 +89,7 @@ impl<'a> Task<'a> {
         let found = id.map_or_else(|| self.named_pool(roster, &want.name), |id| self.own_pool(roster, id))?;
         let Some(pool) = found.filter(|pool| !roster.is_leaving(pool)) else { return Ok(gone(&want.name)) };
         let wanted = roster.final_update(want, pool);
-        let diff = self.planned_part(run, wanted.diff(self.rules(), roster.cluster, pool))?;
+        let diff = self.planned_part(run, wanted.diff(self.rules(), Some(roster.cluster), pool))?;
         self.send_update(run, roster, pool, wanted.limited_to(&diff))
     }
 
@@ -162,7 +162,7 @@ impl<'a> Task<'a> {
 
     /// The pool's deletion, or first the update that the cloud needs for it.
     pub(super) fn send_delete(self, roster: Roster<'_>, pool: &NodePool) -> Result<Decision> {
-        let needed = |update: &NodePoolUpdate| !update.reads_back(self.rules(), roster.cluster, pool);
+        let needed = |update: &NodePoolUpdate| !update.reads_back(self.rules(), Some(roster.cluster), pool);
         match self.rules().before_pool_delete(pool).filter(needed) {
             Some(update) => send(roster.cluster, Change::UpdatePool(pool.id.clone(), update)),
             None => send(roster.cluster, Change::DeletePool(pool.id.clone())),

@@ -74,7 +74,7 @@ impl Task<'_> {
         let mut settings = NodePoolUpdate::toward(want);
         settings.scaling =
             target.scaling.filter(|_| !(autoscales(target.scaling) && autoscales(new.scaling)));
-        let settings = settings.limited_to(&settings.diff(self.rules(), roster.cluster, new));
+        let settings = settings.limited_to(&settings.diff(self.rules(), Some(roster.cluster), new));
         if !settings.is_empty() {
             return self.send_update(run, roster, new, settings);
         }
@@ -119,7 +119,7 @@ impl Task<'_> {
         let heir = roster.standing().find(|pool| roster.is_ours(pool) && roster.answers_to(pool, &want.name));
         let Some(pool) = heir else { return Ok(gone(&want.name)) };
         let wanted = roster.final_update(want, pool);
-        let diff = wanted.diff(self.rules(), roster.cluster, pool);
+        let diff = wanted.diff(self.rules(), Some(roster.cluster), pool);
         if diff.needs_replacement() {
             return Err(out_of_date(format!("pool {} has been replaced for another spec", want.name)));
         }

@@ -54,6 +54,7 @@ anykube_testkit::suite! {
         requests::many_creates_share_their_look_ups_and_each_poll,
         requests::changes_go_by_post_with_nothing_in_the_url,
         requests::a_create_sent_by_get_is_still_never_repeated,
+        scaling::the_last_worker_stays,
         scaling::a_cluster_that_should_autoscale_and_be_stopped_is_created_first,
         scaling::changes_are_made_one_at_a_time_in_the_order_that_works,
         scaling::the_autoscaler_keeps_the_count_that_it_chose,

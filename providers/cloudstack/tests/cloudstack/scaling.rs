@@ -87,6 +87,21 @@ pub(crate) async fn offerings_by_role_survive_every_other_change() -> TestResult
     Ok(())
 }
 
+pub(crate) async fn the_last_worker_stays() -> TestResult {
+    let world = World::new(usual());
+    let mut spec = world.spec("prod");
+    spec.node_pools = vec![world.pool("main").count(1)];
+    world.given(&spec).await?;
+    let cluster = world.provider().find_cluster(&Scope::all(), "prod").await?;
+    let (pool, request) = (&cluster.pools()[0], RemoveNode::default());
+    let node = &pool.nodes.as_ref().ok_or("no nodes")?[0].id;
+    let removal =
+        world.provider().node_pools().remove_node(&cluster.reference(), &pool.id, node, &request).await;
+    assert_eq!(removal.err().map(|error| error.kind()), Some(ErrorKind::Refused));
+    assert!(world.writes().is_empty());
+    Ok(())
+}
+
 pub(crate) async fn a_cluster_is_never_stopped_for_an_offering_unasked() -> TestResult {
     let world = World::new(harness(|switches| switches.kvm = true));
     world.sim().seed(&seed(&world, "prod"));

@@ -91,7 +91,7 @@ impl Look<'_> {
             return self.absent();
         };
         if let Some(update) = &self.evidence.pool {
-            if !update.reads_back(&DigitalOceanRules, cluster, pool) {
+            if !update.reads_back(&DigitalOceanRules, Some(cluster), pool) {
                 return self.not_shown(&pool.state);
             }
             if update.scaling.is_none() && update.count.is_none() {
