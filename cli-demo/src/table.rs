@@ -5,6 +5,7 @@ mod rows;
 use std::fmt::Display;
 
 use anykube::provider::text::printable;
+use anykube::{Phase, State};
 use comfy_table::{ContentArrangement, Table, presets};
 
 /// Something that is listed one to a line.
@@ -36,4 +37,10 @@ pub(crate) fn render<'a, R: Row + 'a>(rows: impl IntoIterator<Item = &'a R>) -> 
 
 pub(crate) fn known(value: Option<impl Display>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// The portable phase, or the vendor's word where that is new to us.
+pub(crate) fn phase(state: &State) -> String {
+    let is_new = state.phase == Phase::Unknown && !state.word.is_empty();
+    if is_new { state.word.clone() } else { state.phase.to_string() }
 }

@@ -97,10 +97,16 @@ pub trait ProviderExt: Provider + sealed::Erase {
         Ok(pools)
     }
 
-    /// Fills in a cluster's pools, nodes and add-ons, as far as the cloud reveals them. What it holds already is not
-    /// read again, and a cluster that has gone is `NotFound`.
-    async fn describe(&self, mut cluster: Cluster) -> Result<Cluster> {
-        let reference = cluster.reference();
+    /// A cluster in full: its settings, pools, nodes and add-ons, as far as the cloud reveals them.
+    ///
+    /// The cluster itself is read again, as a listing may leave settings out. Pools and add-ons that it holds
+    /// already cost no request, and a cluster that has gone is `NotFound`.
+    async fn describe(&self, listed: Cluster) -> Result<Cluster> {
+        let reference = listed.reference();
+        let read = self.clusters().get(&reference).await?;
+        let mut cluster = read.ok_or_else(|| Error::not_found(format!("there is no cluster {reference}")))?;
+        cluster.node_pools = cluster.node_pools.or(listed.node_pools);
+        cluster.addons = cluster.addons.or(listed.addons);
         if cluster.node_pools.is_none() {
             cluster.node_pools = Some(self.node_pools().list(&reference).await?);
         }

@@ -26,7 +26,7 @@ fn text(cluster: &Cluster, messages: &[String]) -> String {
         ("Id", cluster.id.to_string()),
         ("Location", cluster.location.clone()),
         ("Version", known(cluster.version.as_ref())),
-        ("State", cluster.state.to_string()),
+        ("State", state(&cluster.state)),
         ("Owner", cluster.owner.as_deref().unwrap_or("nobody").into()),
         ("Protected", known(cluster.protected.then_some("yes"))),
         ("Read-only", known(cluster.read_only_reason.as_ref())),
@@ -52,6 +52,16 @@ fn text(cluster: &Cluster, messages: &[String]) -> String {
     sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
+/// The state as a table has it, then the vendor's word where that differs, and the vendor's message.
+fn state(state: &State) -> String {
+    let mut text = table::phase(state);
+    if !state.word.is_empty() && !state.word.eq_ignore_ascii_case(&text) {
+        text += &format!(" ({})", state.word);
+    }
+    text.extend(state.message.iter().map(|message| format!(": {message}")));
+    text
+}
+
 fn list(heading: &str, lines: impl IntoIterator<Item = String>) -> String {
     let lines: String = lines.into_iter().map(|line| format!("  {}\n", printable(&line))).collect();
     if lines.is_empty() { lines } else { format!("{BOLD}{heading}{BOLD:#}\n{lines}") }
@@ -66,4 +76,24 @@ fn settings(values: &JsonMap) -> Vec<String> {
         other => vec![format!("{key}: {other}")],
     });
     lines.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use anykube::Phase;
+
+    use super::*;
+
+    #[test]
+    fn the_vendors_word_stands_beside_the_phase_where_it_differs() {
+        for (given, shown) in [
+            (State::new(Phase::Ready, "running"), "ready (running)"),
+            (State::new(Phase::Ready, "READY"), "ready"),
+            (State::new(Phase::Failed, "error").message("no quota"), "failed (error): no quota"),
+            (State::new(Phase::Unknown, "migrating"), "migrating"),
+            (State::default(), "unknown"),
+        ] {
+            assert_eq!(state(&given), shown);
+        }
+    }
 }

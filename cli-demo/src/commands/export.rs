@@ -1,6 +1,6 @@
 //! `export`.
 
-use anykube::{Export, Result};
+use anykube::{Error, ErrorKind, Export, Result};
 
 use crate::session::Session;
 use crate::{Status, args, json};
@@ -18,6 +18,9 @@ pub(crate) async fn print(session: &Session<'_>, args: &args::Export) -> Result<
     let exported = export.scope(place.scope()).addon_values(args.addon_values).run(&*provider).await?;
 
     exported.warnings.iter().for_each(|warning| console.warn(warning));
+    if let Some(name) = args.name.as_ref().filter(|_| exported.manifests.is_empty()) {
+        return Err(Error::new(ErrorKind::Refused, format!("cluster `{name}` was not exported")));
+    }
     if !console.wants_json() {
         console.document(&exported.to_yaml()?)?;
     } else if args.all {
@@ -28,5 +31,5 @@ pub(crate) async fn print(session: &Session<'_>, args: &args::Export) -> Result<
     if exported.manifests.is_empty() {
         console.note("no cluster was exported");
     }
-    Ok(if args.name.is_some() && exported.manifests.is_empty() { Status::Failure } else { Status::Success })
+    Ok(Status::Success)
 }

@@ -1,14 +1,9 @@
 //! The columns of each thing that is listed.
 
-use anykube::{Addon, AddonInfo, Cluster, Location, MachineType, NodePool, Phase, State, Version};
+use anykube::{Addon, AddonInfo, Cluster, Location, MachineType, NodePool, Version};
 
-use super::{Row, known};
+use super::{Row, known, phase};
 use crate::parts::{Part, PoolNode};
-
-/// The portable phase, or the vendor's word where that is new to us.
-fn phase(state: &State) -> String {
-    if state.phase == Phase::Unknown { state.word.clone() } else { state.phase.to_string() }
-}
 
 impl<T: Row> Row for Part<T> {
     fn cells(&self) -> Vec<(&'static str, String)> {

@@ -50,6 +50,18 @@ fn the_sample_lives_its_whole_life(world: &World) {
     world.ok("destroy -f m.yaml").says("Nothing to destroy.");
 }
 
+#[test]
+fn describe_shows_the_options_that_a_listing_lacks() {
+    let world = World::new("alicloud");
+    world.edit("  natGateway:", "  rrsa: true\n  nodeCidrMask: 26\n  natGateway:");
+    world.ok("apply -f m.yaml --yes");
+    let exported = world.json("export @ --owner platform -P");
+    for line in ["describe @ -P", "describe @ -P --location cn-hangzhou"] {
+        world.ok(line).says("rrsa: true").says("nodeCidrMask: 26").says("networkPlugin: flannel");
+        assert_eq!(world.json(line)["options"], exported["options"]);
+    }
+}
+
 on_each_cloud!(an_estate_is_adopted_in_three_commands);
 fn an_estate_is_adopted_in_three_commands(world: &World) {
     for name in ["one", "two"] {
@@ -74,7 +86,13 @@ fn an_estate_is_adopted_in_three_commands(world: &World) {
     let marked = if world.cloud == "cloudstack" { 0 } else { 2 };
     assert_eq!(owners.iter().filter(|owner| *owner == "platform").count(), marked);
     assert_eq!(world.json("export one --owner platform -P")["name"], "one");
-    world.refused("export theirs --owner platform -P");
+    for format in ["text", "json"] {
+        let run = world.refused(&format!("export theirs --owner platform -P -o {format}"));
+        assert_eq!(
+            run.warns("belongs to `others`").warns("error: cluster `theirs` was not exported").out,
+            ""
+        );
+    }
 }
 
 on_each_cloud!(nothing_is_written_without_consent);
@@ -102,7 +120,7 @@ fn only_cloudstack_destroys_an_unmarked_cluster_and_only_by_its_id(world: &World
     world.refused("destroy bare --owner platform -P --yes").warns("ownership mark");
     let by_id = format!("destroy {id} --owner platform -P --yes");
     if world.cloud == "cloudstack" {
-        world.ok("destroy --help").says("pinned by its id");
+        world.ok("destroy --help").says("pinned by its id").says("needs no mark");
         world.ok(&by_id);
         assert_eq!(world.sim.contents().clusters, []);
     } else {
