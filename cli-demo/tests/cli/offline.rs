@@ -27,6 +27,20 @@ fn every_sample_passes_the_schema_and_is_in_the_manifests_folder() {
 }
 
 #[test]
+fn a_clouds_definitions_in_the_schema_do_not_depend_on_the_other_clouds() {
+    let all = run(&World::new("tanzu"), "schema").ends(0).json();
+    for cloud in CLOUDS {
+        assert!(all["$defs"][format!("{cloud}.ClusterOptions")].is_object(), "{cloud}");
+    }
+    let alone = anykube::Registry::new().with::<anykube::tanzu::Tanzu>().schema();
+    for (name, definition) in alone["$defs"].as_object().unwrap() {
+        assert_eq!(&all["$defs"][name], definition, "{name}");
+    }
+    let mut names = all["$defs"].as_object().unwrap().keys();
+    assert_eq!(names.find(|name| name.ends_with(|c: char| c.is_ascii_digit())), None);
+}
+
+#[test]
 fn all_faults_are_shown_with_their_snippets() {
     let world = World::new("digitalocean");
     world.write(

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{API_VERSION, KIND};
 use crate::provider::OptionTypes;
 use crate::registry::Registered;
-use crate::{Registry, RunState, Taint};
+use crate::{JsonMap, Registry, RunState, Taint};
 
 const BOOLEAN_WORDS: [&str; 6] = ["true", "false", "yes", "no", "on", "off"];
 
@@ -15,15 +15,17 @@ impl Registry {
     /// One JSON Schema (draft 2020-12) for manifests, in which `provider` chooses what the `options` blocks hold.
     ///
     /// It takes the spellings that the parser takes, such as an unquoted version or a quoted count. The rules of
-    /// each cloud go beyond it: [`load`](Self::load) checks those.
+    /// each cloud go beyond it: [`load`](Self::load) checks those. A cloud's `$defs` are named after it, as in
+    /// `tanzu.PoolOptions`.
     pub fn schema(&self) -> Value {
         let mut types = SchemaGenerator::default();
         let mut schema = cluster(&self.names(), &mut types);
-        let by_provider: Vec<Value> = self.clouds().map(|cloud| options_of(cloud, &mut types)).collect();
+        let mut definitions = types.take_definitions(true);
+        let by_provider: Vec<_> = self.clouds().map(|cloud| options_of(cloud, &mut definitions)).collect();
         if !by_provider.is_empty() {
             schema.insert("allOf".into(), by_provider.into());
         }
-        schema.insert("$defs".into(), types.take_definitions(true).into());
+        schema.insert("$defs".into(), definitions.into());
         RecursiveTransform(loosen).transform(&mut schema);
         schema.into()
     }
@@ -112,17 +114,30 @@ fn addon() -> Value {
     })
 }
 
-fn options_of(cloud: &Registered, types: &mut SchemaGenerator) -> Value {
-    let OptionTypes { cluster, pool, addon } = cloud.rules.option_types();
-    let [cluster, pool, addon] = [cluster, pool, addon].map(|options| (options.schema)(types));
-    json!({
+/// One cloud's condition. Its types join `definitions` under its name, so that no other cloud bears on theirs.
+fn options_of(cloud: &Registered, definitions: &mut JsonMap) -> Value {
+    let (OptionTypes { cluster, pool, addon }, mut types) =
+        (cloud.rules.option_types(), SchemaGenerator::default());
+    let [cluster, pool, addon] = [cluster, pool, addon].map(|options| (options.schema)(&mut types));
+    let mut condition = json_schema!({
         "if": {"required": ["provider"], "properties": {"provider": {"pattern": any_case(&[cloud.name])}}},
         "then": {"properties": {
             "options": cluster,
             "nodePools": {"items": {"properties": {"options": pool}}},
             "addons": {"items": {"properties": {"options": addon}}},
         }},
-    })
+        "$defs": types.take_definitions(true),
+    });
+    let mut qualify = RecursiveTransform(|schema: &mut Schema| {
+        if let Some(Value::String(target)) = schema.get_mut("$ref") {
+            *target = target.replacen("#/$defs/", &format!("#/$defs/{}.", cloud.name), 1);
+        }
+    });
+    qualify.transform(&mut condition);
+    if let Some(Value::Object(own)) = condition.remove("$defs") {
+        definitions.extend(own.into_iter().map(|(name, schema)| (format!("{}.{name}", cloud.name), schema)));
+    }
+    condition.into()
 }
 
 fn text(description: &str) -> Value {
