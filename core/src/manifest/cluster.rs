@@ -1,5 +1,6 @@
 //! The fields of a `Cluster` document.
 
+use super::list::LIST_KIND;
 use super::reader::{Fields, Reader};
 use super::{API_VERSION, KIND, Manifest, OptionsType};
 use crate::provider::marks;
@@ -32,14 +33,16 @@ pub(super) const POOL_KEYS: &[&str] =
 pub(super) const ADDON_KEYS: &[&str] = &["name", "version", "enabled", "config", "configFrom", "options"];
 
 /// Why a document is not ours to read at all. Its other keys mean nothing then, so this is its only fault.
-pub(super) fn foreign(root: &Node<'_>) -> Option<Fault> {
+pub(super) fn foreign(root: &Node<'_>, may_be_list: bool) -> Option<Fault> {
     let text = |key| root.get(key).filter(|value| !value.is_null()).and_then(Node::text);
     let begin = format!("a manifest begins with `apiVersion: {API_VERSION}` and `kind: {KIND}`");
     Some(match (text("apiVersion"), text("kind")) {
         _ if matches!(root.kind, Kind::List(_)) => Fault::new("", "expected a manifest, not a list")
             .hint("put `---` between the clusters, or make them the `items` of a `kind: List`"),
         (Some(API_VERSION), None | Some(KIND)) | (None, Some(KIND)) => return None,
-        (Some(API_VERSION), Some(kind)) => Fault::unknown("kind", "kind", kind, [KIND]),
+        (Some(API_VERSION), Some(kind)) => {
+            Fault::unknown("kind", "kind", kind, [KIND].into_iter().chain(may_be_list.then_some(LIST_KIND)))
+        }
         (Some(version), _) if version.starts_with("anykube/") => {
             Fault::new("apiVersion", format!("this anykube reads `{API_VERSION}`, not `{version}`"))
                 .hint("correct it, or use a newer anykube")

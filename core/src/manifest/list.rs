@@ -5,13 +5,19 @@ use std::sync::Arc;
 use super::API_VERSION;
 use super::reader::Reader;
 use crate::Fault;
-use crate::provider::yaml::{Kind, Node};
+use crate::provider::yaml::{Documents, Envelope, Kind, Node};
 
+pub(super) const LIST_KIND: &str = "List";
 const LIST_KEYS: &[&str] = &["apiVersion", "kind", "items"];
+
+/// The documents of a manifest file, in which a list's items are sized like documents of their own.
+pub(super) fn documents(text: &str) -> Documents<'_> {
+    Documents::new(text, Some(Envelope { key: "items", matches: is_list }))
+}
 
 pub(super) fn is_list(root: &Node<'_>) -> bool {
     let text = |key| root.get(key).and_then(Node::text);
-    (text("apiVersion"), text("kind")) == (Some(API_VERSION), Some("List"))
+    (text("apiVersion"), text("kind")) == (Some(API_VERSION), Some(LIST_KIND))
 }
 
 pub(super) fn items<'n, 'a>(root: &'n Node<'a>) -> Option<&'n [Arc<Node<'a>>]> {

@@ -9,7 +9,7 @@ use super::origin::{Origin, SharedTree, Source, span_of};
 use super::reader::{MOST_FAULTS, Reader};
 use super::{Manifest, cluster, list};
 use crate::provider::text;
-use crate::provider::yaml::{Documents, Malformed, Mismatch, Node};
+use crate::provider::yaml::{Malformed, Mismatch, Node};
 use crate::{ClusterId, Error, Fault, Registry, Result, Scope};
 
 /// A file with more faults than this is not read further.
@@ -114,7 +114,7 @@ impl<'r> Loader<'r> {
         let source = Arc::new(Source { name: name_of(path), text });
         let folder = path.parent().unwrap_or(Path::new(""));
         let (mut origin, mut contents) = (Origin::start_of(source.clone()), Contents::default());
-        for document in Documents::new(&source.text) {
+        for document in list::documents(&source.text) {
             if contents.faults.len() >= MOST_FAULTS_IN_A_FILE {
                 let message =
                     format!("{} was not read past the limit of {MOST_FAULTS_IN_A_FILE} faults", source.name);
@@ -157,8 +157,10 @@ impl<'r> Loader<'r> {
         folder: &Path,
         contents: &mut Contents,
     ) {
-        if let Some(fault) = cluster::foreign(node) {
-            let position = Some(origin.position(span_of(node, &fault.path), None));
+        if let Some(fault) = cluster::foreign(node, !list::is_list(root)) {
+            // Only a document with our `apiVersion` is faulted for its kind. Another's values could all be secret.
+            let known = (fault.path == "kind").then_some(root);
+            let position = Some(origin.position(span_of(node, &fault.path), known));
             return contents.faults.push(Fault { position, ..fault });
         }
         contents.is_ours = true;

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::{list, mask};
 use crate::Position;
-use crate::provider::yaml::{self, Documents, Kind, Node, Span};
+use crate::provider::yaml::{self, Kind, Node, Span};
 
 /// Lines longer than this many bytes, as in minified JSON, are not quoted.
 const LONGEST_LINE: usize = 1000;
@@ -55,7 +55,7 @@ impl Origin {
 
     /// The position of a field in the manifest that comes from here.
     pub(super) fn find(&self, path: &str) -> Option<Position> {
-        let parse = || Documents::new(self.rest()).next()?.ok();
+        let parse = || list::documents(self.rest()).next()?.ok();
         let Some(item) = &self.item else {
             let root = parse()?;
             return Some(self.position_in(span_of(&root, path), Some(&root), 0));

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use de::Mismatch;
-pub(crate) use tree::{Documents, Entry, Kind, Malformed, Node, Span, line_start};
+pub(crate) use tree::{Documents, Entry, Envelope, Kind, Malformed, Node, Span, line_start};
 
 use crate::{Error, Result};
 
@@ -24,7 +24,7 @@ pub fn from_str<T: DeserializeOwned>(text: &str) -> Result<T> {
         Error::invalid(format!("{what} at line {line}, column {column}"))
     };
     let malformed = |found: Malformed| refuse(&format!("malformed YAML: {}", found.cause), found.span.start);
-    let mut documents = Documents::new(text);
+    let mut documents = Documents::new(text, None);
     let root = documents.next().transpose().map_err(malformed)?.unwrap_or_default();
     if let Some(second) = documents.next().transpose().map_err(malformed)? {
         return Err(refuse("a second YAML document begins", second.span.start));

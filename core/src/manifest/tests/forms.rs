@@ -52,6 +52,15 @@ fn format_v1_is_read_and_written_back() {
 }
 
 #[test]
+fn a_list_of_format_v1_is_read() {
+    let manifests = registry().load([Path::new(FORMAT_V1).with_file_name("list-v1.json")]).unwrap();
+    let specs: Vec<_> = manifests.into_iter().map(|manifest| manifest.spec).collect();
+    let cluster = |name, version: &str| ClusterSpec::new(name, "north", version.parse().unwrap());
+    let prod = cluster("prod", "1.30").node_pool(NodePoolSpec::new("web", "small").count(3));
+    assert_eq!(specs, [prod, cluster("staging", "1.31")]);
+}
+
+#[test]
 fn encodings_and_line_endings_change_nothing() {
     let clean = format!("{HEAD}tags: {{équipe: 平台}}\n");
     let utf16 = |bytes: fn(u16) -> [u8; 2]| {

@@ -46,6 +46,43 @@ fn a_document_holds_250_000_values() {
     );
 }
 
+/// A list with its `kind` last, as in JSON with sorted keys. Each item has one of `configs`.
+fn list_of(kind: &str, configs: &[String]) -> String {
+    let items = configs.iter().enumerate().map(|(n, config)| {
+        let head = HEAD.replace("prod", &format!("c{n}")).replace('\n', ", ");
+        format!("- {{{head}addons: [{{name: a, config: {config}}}]}}\n")
+    });
+    format!("apiVersion: anykube/v1\nitems:\n{}kind: {kind}\n", items.collect::<String>())
+}
+
+#[test]
+fn each_item_of_a_list_has_the_limit_of_a_document() {
+    let configs = vec![format!("{{a: [{}]}}", "0,".repeat(200)); 1500];
+    let text = list_of("List", &configs);
+    let manifests = registry().parse(&text, "m.yaml").unwrap();
+    assert_eq!(manifests.len(), 1500);
+    let mut fault = Fault::new("location", "unknown");
+    manifests[1499].locate(&mut fault);
+    assert_eq!(fault.position.unwrap().line, 1502);
+
+    // Nothing else is counted by the item: not another kind, and not YAML that is no manifest.
+    let other = faults(&list_of("Cluster", &configs)).remove(0);
+    assert!(other.message.contains("limit of 250000") && other.hint.unwrap().contains("`kind: List`"));
+    assert!(yaml::from_str::<Value>(&text).unwrap_err().message().contains("limit of 250000"));
+}
+
+#[test]
+fn a_list_is_no_way_around_the_limits() {
+    let aliased = |times| format!("{{a: &a [{}], b: [{}]}}", "0,".repeat(999), "*a,".repeat(times));
+    assert_refused(&list_of("List", &[aliased(250)]), "limit of 250000 values");
+    assert_refused(
+        &format!("{}more: {}", list_of("List", &[aliased(1)]), aliased(250)),
+        "limit of 250000 values",
+    );
+    let found = faults(&list_of("List", &vec![aliased(200); 50]));
+    assert!(found.len() == 1 && found[0].message.contains("limit of 500000 values"), "{found:?}");
+}
+
 #[test]
 fn a_file_holds_32_mib() {
     let text = "#".repeat(usize::try_from(text::LARGEST_FILE).unwrap() + 1);

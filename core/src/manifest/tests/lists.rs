@@ -82,3 +82,17 @@ fn a_bad_list_is_refused_with_its_cause() {
 fn a_list_has_the_fault_limit_of_one_document() {
     assert_eq!(faults(&list(vec![0; 500].into()).to_string()).len(), 100);
 }
+
+#[test]
+fn a_misspelt_kind_is_shown_and_list_is_offered_only_where_it_may_stand() {
+    let found = faults(&block(&[HEAD]).replace("List", "list")).remove(0);
+    assert_eq!(found.hint.unwrap(), "did you mean `List`?");
+    assert_eq!(found.position.unwrap().text.unwrap(), "kind: list");
+
+    let nested = faults(&block(&[&HEAD.replace("Cluster", "list")])).remove(0);
+    assert!(!nested.hint.unwrap().contains("List"));
+
+    let one_line = "{apiVersion: anykube/v1, kind: list, items: [{options: {token: hunter2}}]}";
+    let line = faults(one_line).remove(0).position.unwrap().text.unwrap();
+    assert!(line.contains("kind: list") && !line.contains("hunter2"), "{line}");
+}

@@ -103,6 +103,18 @@ impl Malformed {
         Self { span: span.clone(), cause, key: None, hint: None, past_limit: true }
     }
 
+    fn too_large(span: &Span, is_item: bool) -> Self {
+        let (what, hint) = match is_item {
+            true => ("this item", None),
+            false => (
+                "the document",
+                Some("put `---` between clusters, or make them the `items` of a `kind: List`"),
+            ),
+        };
+        let limit = format!("the limit of {MOST_VALUES_IN_A_DOCUMENT} values, with aliases expanded");
+        Self { hint, ..Self::limit(span, format!("{what} is larger than {limit}")) }
+    }
+
     fn too_deep(span: &Span) -> Self {
         Self::limit(span, format!("the nesting is deeper than the limit of {DEEPEST} levels"))
     }
@@ -116,6 +128,15 @@ struct Size {
     levels: usize,
 }
 
+/// The documents that hold others. Each item has a document's limit on values to itself.
+#[derive(Clone, Copy)]
+pub(crate) struct Envelope {
+    /// The top-level key of the items.
+    pub(crate) key: &'static str,
+    /// Whether a document is one. That shows only at its end, as keys come in any order.
+    pub(crate) matches: fn(&Node<'_>) -> bool,
+}
+
 /// The documents of a text, empty ones left out. After a malformed one it goes on at the next `---`.
 pub(crate) struct Documents<'a> {
     text: &'a str,
@@ -125,8 +146,12 @@ pub(crate) struct Documents<'a> {
     /// How far it has come.
     reached: usize,
     anchors: HashMap<usize, (Arc<Node<'a>>, Size)>,
+    /// The values so far in the open document, or in its open item.
     values: usize,
     aliased: Size,
+    envelope: Option<Envelope>,
+    /// Whether the value under the envelope's key is being read.
+    in_items: bool,
 }
 
 impl<'a> Iterator for Documents<'a> {
@@ -144,9 +169,10 @@ impl<'a> Iterator for Documents<'a> {
 }
 
 impl<'a> Documents<'a> {
-    pub(crate) fn new(text: &'a str) -> Self {
-        let (anchors, aliased) = Default::default();
-        let mut documents = Self { text, parser: None, base: 0, reached: 0, anchors, values: 0, aliased };
+    pub(crate) fn new(text: &'a str, envelope: Option<Envelope>) -> Self {
+        let (anchors, values, aliased, in_items) = Default::default();
+        let mut documents =
+            Self { text, parser: None, base: 0, reached: 0, anchors, values, aliased, envelope, in_items };
         documents.start_at(0);
         documents
     }
@@ -162,8 +188,12 @@ impl<'a> Documents<'a> {
         while let Some((event, span)) = self.event()? {
             if event.is_node() {
                 self.anchors.clear();
-                self.values = 0;
-                let (root, _) = self.node(event, span, 0)?;
+                (self.values, self.in_items) = (0, false);
+                let (root, size) = self.node(event, span, 0)?;
+                let is_envelope = self.envelope.is_some_and(|envelope| (envelope.matches)(&root));
+                if size.values > MOST_VALUES_IN_A_DOCUMENT && !is_envelope {
+                    return Err(Malformed::too_large(&root.span, false));
+                }
                 if !root.is_null() {
                     return Ok(Some(root));
                 }
@@ -189,6 +219,14 @@ impl<'a> Documents<'a> {
         size.bytes += inner.bytes;
         size.levels = size.levels.max(inner.levels + 1);
         Ok(Some(node))
+    }
+
+    /// Like [`member`](Self::member), for an envelope's item, which is counted apart.
+    fn item(&mut self, depth: usize, size: &mut Size) -> Result<Option<Arc<Node<'a>>>, Malformed> {
+        let around = std::mem::take(&mut self.values);
+        let item = self.member(depth, size);
+        self.values = around;
+        item
     }
 
     fn node(
@@ -219,13 +257,19 @@ impl<'a> Documents<'a> {
                 Kind::Scalar { text: if missing { "".into() } else { value }, quoted }
             }
             Event::SequenceStart { .. } => {
-                let items = std::iter::from_fn(|| self.member(depth, &mut size).transpose());
+                let next = if self.in_items && depth == 1 { Self::item } else { Self::member };
+                let items = std::iter::from_fn(|| next(self, depth, &mut size).transpose());
                 Kind::List(items.collect::<Result<_, _>>()?)
             }
             _ => {
                 let mut entries = Vec::new();
                 while let Some(key) = self.member(depth, &mut size)? {
+                    if depth == 0 {
+                        self.in_items =
+                            self.envelope.is_some_and(|envelope| key.text() == Some(envelope.key));
+                    }
                     entries.push((key, self.member(depth, &mut size)?.unwrap_or_default()));
+                    self.in_items &= depth > 0;
                 }
                 Kind::Map(merged(&entries)?)
             }
@@ -266,8 +310,7 @@ impl<'a> Documents<'a> {
         if depth + size.levels > DEEPEST {
             Err(Malformed::too_deep(span))
         } else if self.values > MOST_VALUES_IN_A_DOCUMENT {
-            let limit = format!("the limit of {MOST_VALUES_IN_A_DOCUMENT} values, with aliases expanded");
-            Err(Malformed::limit(span, format!("the document is larger than {limit}")))
+            Err(Malformed::too_large(span, self.in_items))
         } else {
             Ok(())
         }
