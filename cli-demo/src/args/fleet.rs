@@ -64,7 +64,7 @@ pub(crate) struct Destroy {
     /// A manifest, a folder of them, or - for standard input; may be repeated
     #[arg(short, long = "file", value_name = "PATH", num_args = 1.., conflicts_with_all = ["name", "owner", "provider", "Place"])]
     pub(crate) files: Vec<PathBuf>,
-    /// The owner whose mark the cluster must carry; on CloudStack, an unmarked one given by id needs none
+    /// The owner whose mark the cluster must carry; on CloudStack, one given by its id needs no mark
     #[arg(long)]
     pub(crate) owner: Option<String>,
     #[arg(long, value_name = "CLOUD", help = clouds())]
