@@ -123,6 +123,8 @@ async fn take_up(change: &str, stored: &Stored, fleet: &Fleet, sim: &Simulator) 
     let allowed = if saved.destroy { saved } else { fleet.plan_within(&saved).await.unwrap() };
     assert_eq!(allowed.errors().next(), None, "{change}");
     let fresh = begin(fleet, sim, allowed).await;
+    // The stored handles are old, so the cloud must be past the moment in which it shows what was there before.
+    sim.advance_clock(sim.settings().provision / 4);
 
     let checkpoint: Checkpoint = open(&stored.checkpoint);
     let targets =
