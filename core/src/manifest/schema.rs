@@ -16,7 +16,7 @@ impl Registry {
     ///
     /// It takes the spellings that the parser takes, such as an unquoted version or a quoted count. The rules of
     /// each cloud go beyond it: [`load`](Self::load) checks those. A cloud's `$defs` are named after it, as in
-    /// `tanzu.PoolOptions`.
+    /// `<cloud>.PoolOptions`.
     pub fn schema(&self) -> Value {
         let mut types = SchemaGenerator::default();
         let mut schema = cluster(&self.names(), &mut types);
