@@ -40,6 +40,7 @@ check_packages() {
   done
   (
     cd "$scratch/outside"
+    # Not locked: a library's users get the latest dependencies that the requirements allow.
     cargo install --quiet --debug --config "$patches" --root from-packages --path "$scratch"/crates/anykube-cli-*
     from-packages/bin/anykube demo >/dev/null
 
