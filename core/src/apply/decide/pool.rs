@@ -135,7 +135,11 @@ impl<'a> Task<'a> {
         id: &PoolId,
         predecessor: &PoolId,
     ) -> Result<Decision> {
-        let Some(pool) = self.own_pool(roster, id)? else { return Ok(Decision::Done) };
+        let Some(pool) = self.own_pool(roster, id)? else {
+            // This step passes over the cluster's state, so with no step after it the run would end on a busy cluster.
+            let waits = self.index + 1 == self.plan.steps.len() && roster.cluster.state.is_changing();
+            return Ok(if waits { self.settle(roster.cluster.reference()).into() } else { Decision::Done });
+        };
         if pool.state.phase == Phase::Deleting {
             return Ok(self.settle_pool(roster, pool).into());
         }

@@ -1,9 +1,11 @@
+use std::time::Duration;
+
 use anykube_alicloud::{Alicloud, ClusterOptions};
 use anykube_core::{AddonSpec, Cloud, CreateCluster, Fleet, Progress, Registry};
-use anykube_testkit::sim::{SeedCluster, SeedPool};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule, SeedCluster, SeedPool, Settings};
 use anykube_testkit::suite::{TestResult, World};
 
-use crate::{converge, fleet, harness};
+use crate::{converge, fleet, harness, with_role};
 
 const POOLS: [&str; 3] = ["main", "b", "c"];
 
@@ -87,5 +89,26 @@ pub(crate) async fn a_shared_listing_never_answers_for_another_clouds_handle() -
     operations[0].provider = "another-cloud".into();
     let looks = provider.poll_all(&mut operations).await;
     assert!(matches!(looks[..2], [Err(_), Ok(Progress::Pending(_))]), "{looks:?}");
+    Ok(())
+}
+
+pub(crate) async fn undoing_a_replacement_outlasts_the_busy_spell_that_follows() -> TestResult {
+    let mut settings = Settings::default();
+    settings.provision = Duration::from_millis(400);
+    let world = World::with_settings(harness(), settings);
+    let spec = world.spec("prod");
+    converge(&world, &spec).await?;
+    let mut replacing = spec.clone();
+    with_role(&mut replacing.node_pools[0], "role-a");
+    let cut = FaultRule::on(CallKind::CreatePool, Fault::CutAfter);
+    let world = world.kill(&fleet(&world, &replacing).allow_replace(true), cut).await?;
+    world.sim().advance_clock(world.sim().settings().provision * 2);
+    assert_eq!(world.view("prod").pools.len(), 2);
+
+    // Slow work and quick polls, so that the successor is seen gone while the cluster is still busy.
+    let mut timing = world.timing();
+    (timing.poll_min, timing.poll_max) = (Duration::from_millis(2), Duration::from_millis(2));
+    converge(&world.with_timing(timing), &spec).await?;
+    assert_eq!(world.view("prod").pools.len(), 1);
     Ok(())
 }

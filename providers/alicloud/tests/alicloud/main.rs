@@ -166,6 +166,7 @@ anykube_testkit::suite! {
         fleets::many_creates_share_one_catalogue_and_one_listing_a_poll,
         fleets::a_shared_listing_never_answers_for_another_clouds_handle,
         fleets::the_sample_applies_as_it_stands,
+        fleets::undoing_a_replacement_outlasts_the_busy_spell_that_follows,
         pools::every_option_is_sent_read_back_and_changed,
         pools::a_new_role_replaces_the_pool_and_keeps_its_other_settings,
         pools::a_new_label_changes_neither_mode_nor_size,
