@@ -190,7 +190,7 @@ pub(crate) fn omissions(rules: &dyn Rules, at: &str, pool: &NodePoolSpec) -> Vec
 }
 
 fn in_place(diff: &Diff) -> Result<()> {
-    let refusals = diff.0.iter().filter_map(|(edit, effect)| match effect {
+    let refusals = diff.changes.iter().filter_map(|(edit, effect)| match effect {
         Effect::Replace => {
             Some(Fault::new(&edit.path, "this is fixed at creation, and cannot be changed in place"))
         }

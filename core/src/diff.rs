@@ -11,35 +11,40 @@ use crate::{
     NodePoolSpec, NodePoolUpdate, Options, Result, Taint,
 };
 
-/// Edits with their effects. None has [`Effect::Nothing`].
+/// What differs between a spec and the cloud.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Diff(pub(crate) Vec<(Edit, Effect)>);
+pub(crate) struct Diff {
+    /// Edits with their effects. None has [`Effect::Nothing`] or [`Effect::NotCompared`].
+    pub(crate) changes: Vec<(Edit, Effect)>,
+    /// The paths of the wanted settings that the cloud does not read back.
+    pub(crate) not_compared: Vec<String>,
+}
 
 impl Diff {
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.changes.is_empty()
     }
 
     pub(crate) fn edits(&self) -> Vec<Edit> {
-        self.0.iter().map(|(edit, _)| edit.clone()).collect()
+        self.changes.iter().map(|(edit, _)| edit.clone()).collect()
     }
 
     pub(crate) fn needs_replacement(&self) -> bool {
-        self.0.iter().any(|(_, effect)| *effect == Effect::Replace)
+        self.changes.iter().any(|(_, effect)| *effect == Effect::Replace)
     }
 
     pub(crate) fn impact(&self) -> Impact {
-        let rolls = self.0.iter().any(|(_, effect)| *effect == Effect::Rolling);
+        let rolls = self.changes.iter().any(|(_, effect)| *effect == Effect::Rolling);
         if rolls { Impact::Rolling } else { Impact::InPlace }
     }
 
     /// `value` if the diff has an edit of this field.
     fn pick<T: Clone>(&self, field: &str, value: &Option<T>) -> Option<T> {
-        value.clone().filter(|_| self.0.iter().any(|(edit, _)| edit.field() == field))
+        value.clone().filter(|_| self.changes.iter().any(|(edit, _)| edit.field() == field))
     }
 
     fn pick_options(&self, options: &Options) -> Options {
-        let changed: BTreeSet<_> = self.0.iter().filter_map(|(edit, _)| edit.option()).collect();
+        let changed: BTreeSet<_> = self.changes.iter().filter_map(|(edit, _)| edit.option()).collect();
         if changed.is_empty() { Options::default() } else { options.filter(|key| changed.contains(key)) }
     }
 }
@@ -80,12 +85,16 @@ impl Edits {
         pool: Option<&NodePool>,
         addon: Option<&Addon>,
     ) -> Diff {
-        let judged = self.0.into_iter().map(|edit| {
+        let mut diff = Diff::default();
+        for edit in self.0 {
             let change = Change { edit: &edit, cluster, pool, addon };
-            let effect = rules.effect(&change).unwrap_or_else(|| usual_effect(rules, &change));
-            (edit, effect)
-        });
-        Diff(judged.filter(|(_, effect)| *effect != Effect::Nothing).collect())
+            match rules.effect(&change).unwrap_or_else(|| usual_effect(rules, &change)) {
+                Effect::Nothing => {}
+                Effect::NotCompared => diff.not_compared.push(edit.path),
+                effect => diff.changes.push((edit, effect)),
+            }
+        }
+        diff
     }
 }
 
@@ -214,7 +223,7 @@ impl AddonSpec {
 
         let mut secret_paths = BTreeSet::new();
         leaf_paths("config".into(), &self.secret_values()?.unwrap_or_default(), &mut secret_paths);
-        for (edit, _) in diff.0.iter_mut().filter(|(edit, _)| edit.field() == "config") {
+        for (edit, _) in diff.changes.iter_mut().filter(|(edit, _)| edit.field() == "config") {
             if secret_paths.contains(&edit.path) {
                 *edit = Edit { secret: true, ..Edit::new(&edit.path, (), ()) };
             } else if holds_object(&edit.from) {

@@ -118,6 +118,9 @@ pub struct ClusterPlan {
     pub left_over_pools: Vec<UntouchedPool>,
     /// Other people's pools, which are never touched.
     pub unmanaged_pools: Vec<UntouchedPool>,
+    /// The spec's settings that the cloud does not read back, by their paths in the manifest. They may differ.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_compared: Vec<String>,
     /// What the reader should know, though it stops nothing.
     pub warnings: Vec<String>,
     /// For a failed, unreadable or refused cluster: why, and the way out.
@@ -141,6 +144,7 @@ impl ClusterPlan {
             steps: Vec::new(),
             left_over_pools: Vec::new(),
             unmanaged_pools: Vec::new(),
+            not_compared: Vec::new(),
             warnings: Vec::new(),
             error: None,
         }

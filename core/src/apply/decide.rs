@@ -183,9 +183,9 @@ impl<'a> Task<'a> {
     /// `OutOfDate` if a planned field now has another old or new value, or can no longer be changed as planned.
     fn planned_part(self, run: &StepRun, mut fresh: Diff) -> Result<Diff> {
         let planned = |edit: &Edit| self.step.edits.iter().find(|planned| planned.path == edit.path);
-        fresh.0.retain(|(edit, _)| planned(edit).is_some());
+        fresh.changes.retain(|(edit, _)| planned(edit).is_some());
         let replacing = matches!(self.step.action, Action::ReplacePool { .. });
-        for (edit, effect) in &fresh.0 {
+        for (edit, effect) in &fresh.changes {
             match (planned(edit), effect) {
                 (Some(planned), _) if planned.to != edit.to => return Err(spec_changed()),
                 (Some(planned), _) if planned.from != edit.from && self.relies_on_old_values(run) => {

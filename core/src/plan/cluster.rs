@@ -23,6 +23,7 @@ pub(super) struct Planner<'a> {
     /// Named pools that are broken, and that no step would mend.
     pub(super) failures: Vec<Fault>,
     pub(super) warnings: Vec<String>,
+    pub(super) not_compared: Vec<String>,
     pub(super) left_over_pools: Vec<UntouchedPool>,
     pub(super) unmanaged_pools: Vec<UntouchedPool>,
     /// Whether the cluster being compared is only what a create call is expected to make.
@@ -45,6 +46,7 @@ impl<'a> Planner<'a> {
             faults: Vec::new(),
             failures: Vec::new(),
             warnings: Vec::new(),
+            not_compared: Vec::new(),
             left_over_pools: Vec::new(),
             unmanaged_pools: Vec::new(),
             unborn: false,
@@ -179,8 +181,11 @@ impl<'a> Planner<'a> {
 
     /// Reports what in `diff` cannot be done in place, and says whether an update is left to plan.
     pub(super) fn accept(&mut self, at: &str, diff: &Diff, what: &str) -> bool {
+        if !self.unborn {
+            self.not_compared.extend(diff.not_compared.iter().map(|path| path_within(at, path)));
+        }
         let before = self.faults.len();
-        for (edit, effect) in &diff.0 {
+        for (edit, effect) in &diff.changes {
             let path = spec_path(at, edit);
             match effect {
                 Effect::Refused(reason) => self.faults.push(Fault::new(path, reason)),
@@ -209,6 +214,10 @@ pub(super) fn spec_path(at: &str, edit: &Edit) -> String {
         "scaling" => "count",
         path => path,
     };
+    path_within(at, field)
+}
+
+fn path_within(at: &str, field: &str) -> String {
     if at.is_empty() { field.into() } else { format!("{at}.{field}") }
 }
 

@@ -309,6 +309,7 @@ fn conclude(
     plan: &mut ClusterPlan,
 ) -> Result<(), Verdict> {
     plan.warnings = planner.warnings;
+    plan.not_compared = planner.not_compared;
     plan.left_over_pools = planner.left_over_pools;
     plan.unmanaged_pools = planner.unmanaged_pools;
     // A review can fail because of a fault that is known already, which is then the better message.

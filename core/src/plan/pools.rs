@@ -237,7 +237,8 @@ impl<'a> Planner<'a> {
     }
 
     fn refuse_replacement(&mut self, wanted: &Wanted<'_>, diff: &Diff) {
-        let forcing = diff.0.iter().filter(|(_, effect)| *effect == Effect::Replace).map(|(edit, _)| edit);
+        let forcing =
+            diff.changes.iter().filter(|(_, effect)| *effect == Effect::Replace).map(|(edit, _)| edit);
         let because =
             |edit: &Edit| format!("changing this from {} to {} replaces the pool", edit.from, edit.to);
         let mut faults: Vec<_> =

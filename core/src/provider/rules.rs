@@ -128,8 +128,10 @@ pub struct Change<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Effect {
-    /// It is no difference: the two values mean the same, or the cloud never reads the field back.
+    /// It is no difference: the two values mean the same.
     Nothing,
+    /// Nobody can tell, as the cloud does not read the field back. Nothing is written for it, and the plan says so.
+    NotCompared,
     /// By an update that disturbs no node.
     InPlace,
     /// By an update that restarts or replaces nodes in turn.

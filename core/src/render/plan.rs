@@ -20,6 +20,7 @@ impl Plan {
         self.write_idle_clusters(&mut body);
         self.write_disruptions(&mut body);
         self.write_what_stays(&mut body);
+        self.write_what_was_not_compared(&mut body);
         self.write_problems(&mut problems);
         summary.line("", &self.summary(), BOLD);
         Rendered { body: body.text, problems: problems.text, summary: summary.text }
@@ -95,6 +96,15 @@ impl Plan {
         write_list(page, heading, YELLOW, clusters.collect());
     }
 
+    fn write_what_was_not_compared(&self, page: &mut Page) {
+        let settings = self.clusters.iter().flat_map(|cluster| {
+            cluster.not_compared.iter().map(|path| (path.as_str(), cluster.name.as_str()))
+        });
+        let line = |(path, names): (&str, Vec<_>)| format!("{path} in {}", some_of(&names, ROOM_FOR_NAMES));
+        let heading = "Not compared, as the cloud does not read them back:";
+        write_list(page, heading, YELLOW, grouped(settings).into_iter().map(line).collect());
+    }
+
     fn write_problems(&self, page: &mut Page) {
         // An edited name looks like this, and would otherwise pass for a rename.
         let left_behind =
@@ -131,7 +141,13 @@ impl Plan {
 
     fn summary(&self) -> String {
         if self.is_empty() {
-            return if self.destroy { "Nothing to destroy." } else { "No changes." }.into();
+            return match self.clusters.iter().map(|cluster| cluster.not_compared.len()).sum() {
+                _ if self.destroy => "Nothing to destroy.".into(),
+                0 => "No changes.".into(),
+                unread => {
+                    format!("No changes found, but {} could not be compared.", counted(unread, "setting"))
+                }
+            };
         }
         let conditions = [
             (Condition::Create, "to create"),
