@@ -3,6 +3,7 @@
 mod addons;
 mod cluster;
 mod destroy;
+mod file;
 mod make;
 pub(crate) mod observe;
 mod ownership;
