@@ -5,6 +5,8 @@
 
 #[cfg(feature = "alicloud")]
 pub mod alicloud;
+#[cfg(any(feature = "alicloud", feature = "cloudstack", feature = "digitalocean", feature = "tanzu"))]
+mod calendar;
 mod clock;
 #[cfg(feature = "cloudstack")]
 pub mod cloudstack;

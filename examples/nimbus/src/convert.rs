@@ -36,6 +36,7 @@ fn state(word: String) -> State {
         "creating" => Phase::Creating,
         "updating" => Phase::Updating,
         "running" => Phase::Ready,
+        "degraded" => Phase::Degraded,
         "failed" => Phase::Failed,
         "deleting" => Phase::Deleting,
         _ => Phase::Unknown,

@@ -34,7 +34,7 @@
 //!
 //! A change reads back when its task ends, and the old state still shows for a moment after it starts. A busy
 //! cluster answers `ErrorClusterState`, and a busy pool `InvalidNodePoolStatus.Forbidden`. Without capacity a pool
-//! becomes `active` and its machines count as healthy, but its nodes stay `NotReady`.
+//! becomes `active` and its machines count as healthy, but its nodes stay `NotReady`. A degraded node shows the same way.
 //!
 //! Where the vendor leaves a point open this takes the harsher reading, or has one of the [`Switches`]. The codes
 //! of refusals that the vendor does not document are this simulation's own.
@@ -209,6 +209,8 @@ impl AlicloudSim {
             Meddling::SetCount { cluster, pool, count } => {
                 account.set_count(account.slot(cluster)?, pool, *count)?
             }
+            Meddling::Degrade { cluster, pool } => account.degrade(account.slot(cluster)?, pool)?,
+            Meddling::Heal { cluster, pool } => account.heal(account.slot(cluster)?, pool)?,
             Meddling::SetVersion { cluster, version } => account.set_version(account.slot(cluster)?, version),
             Meddling::Fail { cluster } => account.fail(account.slot(cluster)?, context),
             Meddling::StartDeleting { cluster } => account.start_deleting(account.slot(cluster)?, context),
@@ -293,7 +295,8 @@ impl Simulation for AlicloudSim {
         self.account.contents()
     }
 
-    fn seed(&mut self, cluster: &SeedCluster, _: &Context) -> String {
+    fn seed(&mut self, cluster: &SeedCluster, context: &Context) -> String {
+        self.account.settle(context.now);
         self.seed_kind(ClusterKind::Managed, cluster)
     }
 

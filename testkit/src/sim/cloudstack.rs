@@ -20,6 +20,8 @@
 //! | CNI configurations | `calico`, `cilium`; another `calico` in `platform` | there are two of `twin` |
 //! | Hypervisors | `KVM`, `VMware`, `XenServer` | |
 //!
+//! A degraded node's machine is `Stopped`, which puts a running cluster into `Alert`.
+//!
 //! The dummy credentials are in `CLOUDSTACK_API_KEY` and `CLOUDSTACK_SECRET_KEY` of [`Simulation::env`]. A request's
 //! expiry is held against real time, since that is what clients sign with.
 
@@ -45,6 +47,7 @@ mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -57,6 +60,7 @@ use self::error::{ApiError, Outcome};
 use self::jobs::Jobs;
 use self::params::{Params, Sent};
 use self::state::Cluster;
+use super::calendar::Calendar;
 use super::{Call, CallKind, Contents, Context, Meddling, Refusal, Reply, Request, SeedCluster, Simulation};
 
 const API_PATH: &str = "/client/api";
@@ -70,6 +74,9 @@ pub struct CloudStackSim {
     /// The clusters that are not deleted, by lower-case name.
     by_name: BTreeMap<String, BTreeSet<usize>>,
     jobs: Jobs,
+    calendar: Calendar,
+    /// The time up to which the jobs have been settled.
+    now: Duration,
     window: Window,
     registry_passwords: BTreeSet<String>,
     no_capacity: bool,
@@ -85,6 +92,8 @@ impl CloudStackSim {
             clusters: Vec::new(),
             by_name: BTreeMap::new(),
             jobs: Jobs::default(),
+            calendar: Calendar::default(),
+            now: Duration::ZERO,
             window: Window::default(),
             registry_passwords: BTreeSet::new(),
             no_capacity: false,

@@ -199,6 +199,10 @@ pub enum Meddling {
     AddPool { cluster: String, pool: SeedPool },
     /// A pool now has `count` ready nodes. Its mode and bounds stay.
     SetCount { cluster: String, pool: String, count: u32 },
+    /// One more node of a pool is no longer ready, until it is removed or healed. It is refused if none is ready.
+    Degrade { cluster: String, pool: String },
+    /// The nodes that [`Degrade`](Self::Degrade) struck in a pool are ready again.
+    Heal { cluster: String, pool: String },
     /// The cluster and its pools now run this full version.
     SetVersion { cluster: String, version: String },
     /// The cluster is now in the vendor's failed state.

@@ -19,6 +19,8 @@
 //! A cluster takes [`Settings::provision`](super::Settings::provision) to create and three quarters of that to
 //! upgrade. Work on nodes, and deletions, take half. Clusters and pools are listed newest first. Nodes without
 //! capacity stay `provisioning`, and the status messages say why; a failed create or upgrade ends in `error`.
+//! The vendor has no word for a node that is no longer ready, so a degraded one is `provisioning` again, with its
+//! name, its Droplet and a message.
 
 mod access;
 mod account;

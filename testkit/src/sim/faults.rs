@@ -1,4 +1,5 @@
 use std::fmt;
+use std::time::Duration;
 
 use super::{Call, CallKind, Refusal, Trouble};
 
@@ -22,6 +23,9 @@ pub enum Fault {
     CutBefore,
     /// The cloud acts, and the client is then cut off: this port never answers again.
     CutAfter,
+    /// The cloud acts only after this much real time, even if the client has gone by then. Other requests are served
+    /// meanwhile. The request is logged when the cloud acts.
+    Late(Duration),
 }
 
 /// When to inject a [`Fault`]. Unless told otherwise it strikes once, at the first request that matches.
@@ -54,7 +58,11 @@ impl FaultRule {
     /// Strikes the share `rate` of all requests, each with one of `faults`. The same seed gives the same sequence.
     pub fn random(seed: u64, rate: f64, faults: Vec<Fault>) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
-        let choose = move |_: &Call| random.choice(&faults).copied().filter(|_| random.f64() < rate);
+        Self::choosing(move |_| random.choice(&faults).copied().filter(|_| random.f64() < rate))
+    }
+
+    /// Shows every request to `choose`, and strikes with the fault that it gives, until the faults are cleared.
+    pub fn choosing(choose: impl FnMut(&Call) -> Option<Fault> + Send + 'static) -> Self {
         Self { choose: Box::new(choose), skip: 0, times: None }
     }
 

@@ -22,8 +22,15 @@ static RUNTIME: LazyLock<io::Result<Runtime>> =
 
 const BACKLOG: u32 = 4096;
 
-/// Gives the reply to a request, or `None` to drop the connection.
-type Handler = dyn Fn(&Request) -> Option<Reply> + Send + Sync;
+/// Answers a request that came through the port with this number.
+type Handler = dyn Fn(Request, u16) -> Answer + Send + Sync;
+
+/// A reply, or `None` to drop the connection.
+pub(super) enum Answer {
+    Now(Option<Reply>),
+    /// The function runs after the delay, even if the connection or the port has closed.
+    After(Duration, Box<dyn FnOnce() -> Option<Reply> + Send>),
+}
 
 /// A listening port. Dropping it closes the port and its connections.
 #[derive(Debug)]
@@ -52,8 +59,9 @@ impl Server {
                 };
                 stream.set_nodelay(true).ok();
                 let handler = handler.clone();
-                let service =
-                    hyper::service::service_fn(move |request| answer(request, latency, handler.clone()));
+                let service = hyper::service::service_fn(move |request| {
+                    answer(request, address.port(), latency, handler.clone())
+                });
                 connections.spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
             }
         });
@@ -69,6 +77,7 @@ impl Drop for Server {
 
 async fn answer(
     request: hyper::Request<Incoming>,
+    port: u16,
     latency: Duration,
     handler: Arc<Handler>,
 ) -> io::Result<hyper::Response<Full<Bytes>>> {
@@ -84,7 +93,16 @@ async fn answer(
             .collect(),
         body: body.collect().await.map_err(io::Error::other)?.to_bytes().into(),
     };
-    let reply = handler(&request);
+    let reply = match handler(request, port) {
+        Answer::Now(reply) => reply,
+        Answer::After(delay, act) => {
+            let outlives_the_connection = tokio::spawn(async move {
+                tokio::time::sleep(delay).await;
+                act()
+            });
+            outlives_the_connection.await?
+        }
+    };
     if !latency.is_zero() {
         tokio::time::sleep(latency).await;
     }

@@ -91,6 +91,11 @@ impl Context {
     pub fn new(now: Duration, settings: Settings) -> Self {
         Self { now, settings, trouble: None }
     }
+
+    /// Whether the trouble is [`Trouble::NothingFound`].
+    pub fn finds_nothing(&self) -> bool {
+        self.trouble == Some(Trouble::NothingFound)
+    }
 }
 
 /// A fault that a [`Simulation`] acts out while handling a request. It ignores one that does not apply.
@@ -101,6 +106,9 @@ pub enum Trouble {
     StaleListing(Duration),
     /// The write is accepted, and its work then fails for lack of capacity, as this cloud shows such a failure.
     FailedJob,
+    /// This read wrongly shows nothing: a listing of clusters or pools is empty, and a single cluster, pool or add-on
+    /// is not found. Writes, logins, catalogues and jobs are not affected.
+    NothingFound,
 }
 
 /// An injected refusal, which each cloud words in its own way.

@@ -8,7 +8,7 @@ use anykube_core::{Connection, Timing};
 use tokio::sync::watch;
 
 use super::clock::Clock;
-use super::server::Server;
+use super::server::{Answer, Server};
 use super::{
     Call, Contents, Context, Exchange, Fault, FaultRule, Meddling, Refusal, Reply, Request, SeedCluster,
     Settings, Simulation,
@@ -32,8 +32,10 @@ pub struct Simulator {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct LogEntry {
-    /// When it arrived.
+    /// When it arrived or, under [`Fault::Late`], when the cloud acted on it.
     pub at: Instant,
+    /// The [`port`](Simulator::port) that it came through.
+    pub port: u16,
     /// What it asked for.
     pub call: Call,
     /// The request, secrets included.
@@ -46,6 +48,16 @@ pub struct LogEntry {
     pub accepted: bool,
     /// For a write under [`Settings::audit`], what the cloud held just before.
     pub before: Option<Contents>,
+    /// For such a write, what the cloud held just after.
+    pub after: Option<Contents>,
+}
+
+/// A request that the cloud has yet to act on.
+struct Arrival {
+    request: Request,
+    port: u16,
+    call: Call,
+    fault: Option<Fault>,
 }
 
 type Recorder = dyn FnMut(&Exchange) + Send;
@@ -89,16 +101,22 @@ impl Simulator {
         let cut = watch::Sender::new(false);
         let latency = lock(&cloud).settings.latency;
         let (served, severed) = (cloud.clone(), cut.clone());
-        let handler = move |request: &Request| {
+        let handler = move |request: Request, port: u16| {
             let mut cloud = lock(&served);
             if *severed.borrow() {
-                return None;
+                return Answer::Now(None);
             }
-            let (reply, fault) = cloud.answer(request);
-            if matches!(fault, Some(Fault::CutBefore | Fault::CutAfter)) {
-                severed.send_replace(true);
+            let arrival = cloud.receive(request, port);
+            match arrival.fault {
+                Some(Fault::Late(delay)) => {
+                    let (served, severed) = (served.clone(), severed.clone());
+                    let act = move || lock(&served).answer(arrival).filter(|_| !*severed.borrow());
+                    return Answer::After(delay, Box::new(act));
+                }
+                Some(Fault::CutBefore | Fault::CutAfter) => severed.send_modify(|cut| *cut = true),
+                _ => {}
             }
-            reply
+            Answer::Now(cloud.answer(arrival))
         };
         Ok(Self { cloud, cut, server: Arc::new(Server::start(latency, Arc::new(handler))?) })
     }
@@ -116,6 +134,12 @@ impl Simulator {
     /// `http://127.0.0.1:PORT`.
     pub fn url(&self) -> String {
         format!("http://{}", self.server.address)
+    }
+
+    /// The number of its port, by which the [`log`](Self::log) tells its requests from those of a
+    /// [reopened](Self::reopen) simulator.
+    pub fn port(&self) -> u16 {
+        self.server.address.port()
     }
 
     /// The variables that point a provider, or the vendor's own tools, at this simulator.
@@ -246,13 +270,18 @@ impl Cloud {
         Context::new(self.clock.now(), self.settings.clone())
     }
 
-    fn answer(&mut self, request: &Request) -> (Option<Reply>, Option<Fault>) {
+    fn receive(&mut self, request: Request, port: u16) -> Arrival {
+        self.requests += 1;
+        let call = self.simulation.classify(&request);
+        let fault = self.faults.iter_mut().find_map(|rule| rule.strike(&call));
+        Arrival { request, port, call, fault }
+    }
+
+    fn answer(&mut self, Arrival { request, port, call, fault }: Arrival) -> Option<Reply> {
         let at = Instant::now();
         let mut context = self.context();
-        let call = self.simulation.classify(request);
-        let fault = self.faults.iter_mut().find_map(|rule| rule.strike(&call));
-        let before =
-            (self.settings.audit && call.action.is_write()).then(|| self.simulation.contents(&context));
+        let audited = self.settings.audit && call.action.is_write();
+        let before = audited.then(|| self.simulation.contents(&context));
         if let Some(Fault::Trouble(trouble)) = fault {
             context.trouble = Some(trouble);
         }
@@ -261,27 +290,27 @@ impl Cloud {
             fault,
             Some(Fault::Refuse(_) | Fault::DropBefore | Fault::HtmlPage(_) | Fault::CutBefore)
         );
-        let own_reply = reaches_cloud.then(|| self.simulation.handle(request, &context));
+        let own_reply = reaches_cloud.then(|| self.simulation.handle(&request, &context));
+        let after = audited.then(|| self.simulation.contents(&context));
         let accepted = own_reply.as_ref().is_some_and(|reply| reply.status < 400);
         let reply = match fault {
-            None | Some(Fault::Trouble(_)) => own_reply,
-            Some(Fault::Refuse(refusal)) => Some(self.simulation.refuse(request, refusal)),
-            Some(Fault::ErrorAfter) => Some(self.simulation.refuse(request, Refusal::Unavailable)),
+            None | Some(Fault::Trouble(_) | Fault::Late(_)) => own_reply,
+            Some(Fault::Refuse(refusal)) => Some(self.simulation.refuse(&request, refusal)),
+            Some(Fault::ErrorAfter) => Some(self.simulation.refuse(&request, Refusal::Unavailable)),
             Some(Fault::HtmlPage(status)) => Some(Reply::text(status, "text/html", PROXY_PAGE)),
             Some(Fault::DropBefore | Fault::DropAfter | Fault::CutBefore | Fault::CutAfter) => None,
         };
 
-        self.requests += 1;
         if let Some(recorder) = &mut self.recorder {
-            let mut exchange = Exchange::new(self.simulation.cloud(), request, reply.as_ref());
-            exchange.fault = !matches!(fault, None | Some(Fault::Trouble(_)));
+            let mut exchange = Exchange::new(self.simulation.cloud(), &request, reply.as_ref());
+            exchange.fault = !matches!(fault, None | Some(Fault::Trouble(_) | Fault::Late(_)));
             exchange.scrub(self.simulation.secret_fields());
             recorder(&exchange);
         }
         if self.settings.keep_log {
-            let (request, reply) = (request.clone(), reply.clone());
-            self.log.push(LogEntry { at, call, request, reply, fault, accepted, before });
+            let reply = reply.clone();
+            self.log.push(LogEntry { at, port, call, request, reply, fault, accepted, before, after });
         }
-        (reply, fault)
+        reply
     }
 }

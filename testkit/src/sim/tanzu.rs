@@ -35,6 +35,8 @@
 //!   refused. A write to a pool also changes its cluster's `resourceVersion`.
 //! - An unknown VM or storage class gives work that never ends. An unknown package, version or value gives an
 //!   install that fails later. Nothing stops a client from changing the platform's installs.
+//! - A pool with a degraded node keeps its phase, and its `Ready` condition is false (unconfirmed). Such a node is
+//!   the first to go when the pool shrinks, and is replaced when the pool rolls.
 //! - Listings ignore `sortBy` and `query`. The admin kubeconfig, writes to cluster groups, and updates and
 //!   deletions through the inventory view are not served.
 
@@ -65,6 +67,7 @@ use std::collections::BTreeSet;
 pub use classes::ClusterClass;
 pub use switches::{Login, Switches, Wildcard};
 
+use super::calendar::Calendar;
 use super::{Call, CallKind, Contents, Context, Meddling, Refusal, Reply, Request, SeedCluster, Simulation};
 use error::Error;
 
@@ -75,6 +78,7 @@ pub struct TanzuSim {
     auth: auth::Auth,
     catalog: catalog::Catalog,
     clusters: state::Clusters,
+    calendar: Calendar,
     no_capacity: bool,
     kubeconfigs: BTreeSet<String>,
     lost: Vec<String>,

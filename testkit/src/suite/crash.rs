@@ -3,8 +3,10 @@
 mod audit;
 mod intent;
 mod journeys;
+mod simulation;
 mod storm;
 mod sweep;
 
+pub(super) use simulation::cases as simulation_cases;
 pub(super) use storm::cases as storm_cases;
 pub(super) use sweep::cases as sweep_cases;

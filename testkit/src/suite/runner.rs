@@ -53,6 +53,7 @@ impl Suite {
         }
         self.add(&format!("{name}::contract"), &harness, contract::cases());
         if !harness.contract_only {
+            self.add(&format!("{name}::simulation"), &harness, crash::simulation_cases());
             self.add(&format!("{name}::scenarios"), &harness, scenarios::cases());
             self.add(&format!("{name}::crash::sweep"), &harness, crash::sweep_cases());
             self.add(&format!("{name}::crash::storms"), &harness, crash::storm_cases());

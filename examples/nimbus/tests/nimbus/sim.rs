@@ -121,6 +121,7 @@ impl NimbusSim {
             tags: mark(seed.owner.as_deref()),
             life: Life::RUNNING,
             ready_nodes: seed.count,
+            degraded_nodes: 0,
             created: None,
         }
     }
@@ -133,7 +134,20 @@ impl NimbusSim {
             }
             Meddling::SetCount { cluster, pool, count } => {
                 let pool = self.cluster(cluster)?.pool(pool)?;
-                (pool.count, pool.ready_nodes) = (*count, *count);
+                pool.resize(*count);
+                pool.ready_nodes = count.saturating_sub(pool.degraded_nodes);
+            }
+            Meddling::Degrade { cluster, pool } => {
+                let pool = self.cluster(cluster)?.pool(pool)?;
+                pool.ready_nodes = pool
+                    .ready_nodes
+                    .checked_sub(1)
+                    .ok_or_else(|| api::invalid("the pool has no ready node"))?;
+                pool.degraded_nodes += 1;
+            }
+            Meddling::Heal { cluster, pool } => {
+                let pool = self.cluster(cluster)?.pool(pool)?;
+                pool.ready_nodes += std::mem::take(&mut pool.degraded_nodes);
             }
             Meddling::SetVersion { cluster, version } => self.cluster(cluster)?.version.clone_from(version),
             Meddling::Fail { cluster } => self.cluster(cluster)?.life = Life::FAILED,
@@ -158,7 +172,7 @@ fn mark(owner: Option<&str>) -> Tags {
 fn stage(life: &Life) -> Stage {
     match life.state {
         State::Creating | State::Updating => Stage::Working,
-        State::Running => Stage::Ready,
+        State::Running | State::Degraded => Stage::Ready,
         State::Failed => Stage::Failed,
         State::Deleting => Stage::Deleting,
     }

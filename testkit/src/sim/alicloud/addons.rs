@@ -89,7 +89,8 @@ pub(super) fn listing(account: &mut Account, input: &Input<'_>) -> Answer {
 
 pub(super) fn describe(account: &mut Account, input: &Input<'_>) -> Answer {
     let (cluster, name) = (account.cluster(input.id(0))?, input.id(1));
-    let addon = cluster.addons.get(name).ok_or_else(|| not_found(name))?;
+    let addon = cluster.addons.get(name).filter(|_| !input.context.finds_nothing());
+    let addon = addon.ok_or_else(|| not_found(name))?;
     let mut reply = instance(cluster, name, addon, input);
     reply["config"] = if addon.config.is_null() { String::new() } else { respaced(&addon.config) }.into();
     Ok(reply)

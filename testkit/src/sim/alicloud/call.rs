@@ -8,9 +8,6 @@ use sha2::{Digest, Sha256};
 
 use crate::sim::{Context, Reply, Trouble};
 
-/// Dates in replies count from here, so that recordings differ little between runs.
-const EPOCH: Timestamp = Timestamp::constant(1_767_225_600, 0);
-
 /// A request that has passed the gateway.
 pub(super) struct Input<'a> {
     /// The values of the path's placeholders.
@@ -28,7 +25,8 @@ impl Input<'_> {
 
     /// Whether an injected fault keeps something that a client made at `created` out of listings.
     pub(super) fn hides(&self, created: Option<Duration>) -> bool {
-        matches!((self.context.trouble, created),
+        self.context.finds_nothing()
+            || matches!((self.context.trouble, created),
             (Some(Trouble::StaleListing(lag)), Some(created)) if self.context.now < created.saturating_add(lag))
     }
 
@@ -181,13 +179,8 @@ pub(super) fn scrambled(prefix: &str, source: impl ToString, digits: usize) -> S
     format!("{prefix}{:.digits$}", hex::encode(Sha256::digest(source.to_string())))
 }
 
-/// The date of a moment on the simulator's clock.
-pub(super) fn date(at: Duration) -> Timestamp {
-    EPOCH.checked_add(at).unwrap_or(EPOCH)
-}
-
 /// ACK writes China's time, whatever the region.
-pub(super) fn ack_time(at: Duration) -> String {
-    let local = date(at).checked_add(SignedDuration::from_hours(8)).unwrap_or(EPOCH);
+pub(super) fn ack_time(date: Timestamp) -> String {
+    let local = date.checked_add(SignedDuration::from_hours(8)).unwrap_or(date);
     local.strftime("%Y-%m-%dT%H:%M:%S+08:00").to_string()
 }

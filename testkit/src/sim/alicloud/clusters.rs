@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::call::{Answer, Document, Failure, Input, ack_time, ensure, list, scrambled};
 use super::catalog::{check_choice, check_ids, check_name, check_region};
-use super::state::{Account, Cluster};
+use super::state::{Account, Cluster, no_cluster};
 use super::tasks::{Target, Work, busy};
 use super::{ClusterKind, addons, render, tags};
 
@@ -108,6 +108,9 @@ pub(super) fn create(account: &mut Account, input: &Input<'_>) -> Answer {
 }
 
 pub(super) fn describe(account: &mut Account, input: &Input<'_>) -> Answer {
+    if input.context.finds_nothing() {
+        return Err(no_cluster(input.id(0)));
+    }
     Ok(render::cluster_detail(account, account.cluster(input.id(0))?, input.context.now))
 }
 
@@ -218,7 +221,7 @@ pub(super) fn resources(account: &mut Account, input: &Input<'_>) -> Answer {
     let render = |(kind, prefix, deleted): (&str, &str, bool)| {
         json!({
             "cluster_id": cluster.id,
-            "created": ack_time(cluster.created.unwrap_or_default()),
+            "created": ack_time(cluster.date),
             "instance_id": scrambled(prefix, &cluster.id, 20),
             "resource_type": kind,
             "state": "CREATE_COMPLETE",

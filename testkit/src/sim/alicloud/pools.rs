@@ -6,7 +6,7 @@ use super::call::{Answer, Document, Failure, Input, ensure, list};
 use super::catalog::{
     IMAGE, RUNTIME_VERSION, USUAL_MACHINE, check_choice, check_ids, check_name, check_user_data, numbers,
 };
-use super::state::{Account, Cluster, Pool, bounds};
+use super::state::{Account, Cluster, Pool, bounds, no_pool};
 use super::tasks::{PoolWork, Target, Task, Work};
 use super::{ClusterKind, render, tags};
 
@@ -66,9 +66,11 @@ impl Account {
     /// Adds a pool that has no nodes yet, and gives its id.
     pub(super) fn add_pool(&mut self, slot: usize, pool: Pool) -> String {
         let id = self.new_id("np", 32);
+        let date = self.date();
         let cluster = &mut self.clusters[slot];
         cluster.pools.push(Pool {
             id: id.clone(),
+            date,
             state: "active",
             version: cluster.version.clone(),
             ..pool
@@ -214,6 +216,9 @@ pub(super) fn listing(account: &mut Account, input: &Input<'_>) -> Answer {
 
 pub(super) fn describe(account: &mut Account, input: &Input<'_>) -> Answer {
     let cluster = account.cluster_with_pools(input)?;
+    if input.context.finds_nothing() {
+        return Err(no_pool(input.id(1)));
+    }
     let pool = cluster.pool(input.id(1))?;
     let mut reply = render::pool(account, cluster, pool, input.context.now);
     reply.merge(&json!({

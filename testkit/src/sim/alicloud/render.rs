@@ -21,7 +21,7 @@ fn or(value: &Value, fallback: impl Into<Value>) -> Value {
 /// What a region's listing gives. It has no endpoints and no maintenance window.
 pub(super) fn cluster_summary(account: &Account, cluster: &Cluster, now: Duration) -> Value {
     let settings = &cluster.settings;
-    let created = ack_time(cluster.created.unwrap_or_default());
+    let created = ack_time(cluster.date);
     let mut reply = json!({
         "cluster_id": cluster.id,
         "name": cluster.name,
@@ -133,7 +133,7 @@ pub(super) fn pool(account: &Account, cluster: &Cluster, pool: &Pool, now: Durat
         components.push(json!({"name": "kubelet", "version": pool.version}));
     }
     let state = cluster.shown_activity(Target::Pool(&pool.id), now).unwrap_or(pool.state);
-    let created = ack_time(pool.created.unwrap_or_default());
+    let created = ack_time(pool.date);
     let has_password = !pool.spec["scaling_group"]["login_password"].text().is_empty();
     // A pool that is being made has no nodes yet, but already its size.
     let desired = if matches!(state, "initial" | "failed") { pool.count } else { pool.size() };
@@ -188,9 +188,9 @@ pub(super) fn node(cluster: &Cluster, pool: &Pool, node: u32, state: &str) -> Va
         "is_aliyun_node": true,
         "source": "ess",
         "state": state,
-        "node_status": if pool.starved { "NotReady" } else { "Ready" },
+        "node_status": if pool.is_ready(node) { "Ready" } else { "NotReady" },
         "error_message": "",
-        "creation_time": ack_time(pool.created.unwrap_or_default()),
+        "creation_time": ack_time(pool.date),
         "expired_time": "2099-12-31T23:59:00+08:00",
     })
 }

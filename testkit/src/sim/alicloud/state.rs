@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::call::{Document, Failure, scrambled};
 use super::ess::Group;
 use super::tasks::{Target, Task};
 use super::{ClusterKind, Switches};
+use crate::sim::calendar::Calendar;
 
 pub(super) type Tags = BTreeMap<String, String>;
 
@@ -32,6 +34,9 @@ pub(super) struct Account {
     pub(super) permissions: HashMap<String, Vec<Value>>,
     pub(super) groups: Vec<Group>,
     pub(super) passwords: BTreeSet<String>,
+    pub(super) calendar: Calendar,
+    /// The time up to which its work has been settled.
+    pub(super) now: Duration,
     serial: u64,
 }
 
@@ -40,15 +45,17 @@ impl Account {
         Self { switches, versions, ..Self::default() }
     }
 
+    pub(super) fn date(&self) -> Timestamp {
+        self.calendar.date(self.now)
+    }
+
     pub(super) fn new_id(&mut self, prefix: &str, digits: usize) -> String {
         self.serial += 1;
         scrambled(prefix, self.serial, digits)
     }
 
     pub(super) fn slot(&self, id: &str) -> Result<usize, Failure> {
-        self.by_id.get(id).copied().ok_or_else(|| {
-            Failure::new(404, "ErrorClusterNotFound", format!("cluster ({id}) not found in our records"))
-        })
+        self.by_id.get(id).copied().ok_or_else(|| no_cluster(id))
     }
 
     pub(super) fn cluster(&self, id: &str) -> Result<&Cluster, Failure> {
@@ -62,6 +69,7 @@ impl Account {
     pub(super) fn add_cluster(&mut self, mut cluster: Cluster) -> usize {
         let slot = self.clusters.len();
         cluster.id = self.new_id("c", 32);
+        cluster.date = self.date();
         self.by_id.insert(cluster.id.clone(), slot);
         self.by_name.insert((cluster.name.clone(), slot));
         for region in ["", &cluster.region] {
@@ -91,6 +99,14 @@ impl Account {
     }
 }
 
+pub(super) fn no_cluster(id: &str) -> Failure {
+    Failure::new(404, "ErrorClusterNotFound", format!("cluster ({id}) not found in our records"))
+}
+
+pub(super) fn no_pool(id: &str) -> Failure {
+    Failure::new(404, "ErrorNodePoolNotFound", format!("nodepool ({id}) not found"))
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Cluster {
     pub(super) id: String,
@@ -101,8 +117,10 @@ pub(super) struct Cluster {
     pub(super) version: String,
     /// The state while no task runs.
     pub(super) state: &'static str,
-    /// When a client made it. What was seeded has always been there.
+    /// When a client made it. No stale listing hides what was seeded.
     pub(super) created: Option<Duration>,
+    /// The date of its making, by whomever.
+    pub(super) date: Timestamp,
     pub(super) tags: Tags,
     /// Its other settings, under the names that the create call gives them.
     pub(super) settings: Value,
@@ -125,8 +143,7 @@ impl Cluster {
     }
 
     pub(super) fn pool(&self, id: &str) -> Result<&Pool, Failure> {
-        let missing = || Failure::new(404, "ErrorNodePoolNotFound", format!("nodepool ({id}) not found"));
-        self.pools.iter().find(|pool| pool.id == id).ok_or_else(missing)
+        self.pools.iter().find(|pool| pool.id == id).ok_or_else(|| no_pool(id))
     }
 
     pub(super) fn pool_mut(&mut self, id: &str) -> Option<&mut Pool> {
@@ -163,6 +180,8 @@ pub(super) struct Pool {
     /// The state while no task runs.
     pub(super) state: &'static str,
     pub(super) created: Option<Duration>,
+    /// The date of its making, by whomever.
+    pub(super) date: Timestamp,
     pub(super) is_default: bool,
     pub(super) version: String,
     /// The blocks of the create call as they stand now, without the size.
@@ -172,11 +191,17 @@ pub(super) struct Pool {
     pub(super) nodes: Vec<u32>,
     /// Its machines never join the cluster.
     pub(super) starved: bool,
+    /// The nodes that have stopped being ready.
+    pub(super) degraded: BTreeSet<u32>,
 }
 
 impl Pool {
     pub(super) fn name(&self) -> &str {
         self.spec["nodepool_info"]["name"].text()
+    }
+
+    pub(super) fn is_ready(&self, node: u32) -> bool {
+        !self.starved && !self.degraded.contains(&node)
     }
 
     pub(super) fn size(&self) -> u32 {

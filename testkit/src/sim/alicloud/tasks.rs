@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::call::{Answer, Document, Failure, Input, ack_time, ensure, list};
 use super::state::{Account, Addon, Cluster};
+use crate::sim::calendar::Calendar;
 use crate::sim::{Context, Trouble};
 
 const NO_STOCK: (&str, &str) =
@@ -110,14 +111,14 @@ impl Task {
         matches!(self.activity(), "initial" | "deleting") || now >= self.started + self.lag
     }
 
-    fn summary(&self) -> Value {
+    fn summary(&self, calendar: Calendar) -> Value {
         let error = self.error.filter(|_| self.state == "fail");
         json!({
             "task_id": self.id,
             "task_type": self.work.describe().0,
             "state": self.state,
-            "created": ack_time(self.started),
-            "updated": ack_time(if self.is_running() { self.started } else { self.ends }),
+            "created": ack_time(calendar.date(self.started)),
+            "updated": ack_time(calendar.date(if self.is_running() { self.started } else { self.ends })),
             "error": error.map(|(code, message)| json!({"code": code, "message": message})),
         })
     }
@@ -218,6 +219,7 @@ impl Account {
 
     /// Ends the tasks that are due.
     pub(super) fn settle(&mut self, now: Duration) {
+        self.now = now;
         while let Some(&(_, slot, position)) = self.due.first().filter(|(ends, ..)| *ends <= now) {
             let failed = self.clusters[slot].tasks[position].error.is_some();
             self.end(slot, position, if failed { "fail" } else { "success" }, now);
@@ -310,7 +312,7 @@ pub(super) fn describe(account: &mut Account, input: &Input<'_>) -> Answer {
     let mut reply = json!({
         "cluster_id": cluster.id, "target": target, "stages": null, "events": null, "task_result": null,
     });
-    reply.merge(&task.summary());
+    reply.merge(&task.summary(account.calendar));
     Ok(reply)
 }
 
@@ -323,7 +325,7 @@ pub(super) fn of_cluster(account: &mut Account, input: &Input<'_>) -> Answer {
     let tasks: Vec<_> = account.cluster(input.id(0))?.tasks.iter().rev().filter(public).collect();
     let more = by_token && page.number * page.size < tasks.len();
     Ok(json!({
-        "tasks": list(page.of(&tasks).map(|task| task.summary())),
+        "tasks": list(page.of(&tasks).map(|task| task.summary(account.calendar))),
         "page_info": page.info(tasks.len()),
         "next_token": more.then(|| (page.number + 1).to_string()),
         "requestId": input.request_id,

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::call::{Document, Failure};
 use super::catalog::{USUAL_MACHINE, USUAL_REGION, numbers};
-use super::state::{Account, Cluster, Pool, Tags, bounds};
+use super::state::{Account, Cluster, Pool, Tags, bounds, no_pool};
 use super::tasks::{Target, Task, Work};
 use super::{ClusterKind, addons, clusters, pools, tags};
 use crate::sim::{AddonView, ClusterView, Contents, Context, PoolView, SeedCluster, SeedPool, Stage};
@@ -47,6 +47,13 @@ fn cluster_view(cluster: &Cluster) -> ClusterView {
     }
 }
 
+fn ready_nodes(cluster: &Cluster, pool: &Pool) -> impl Iterator<Item = u32> {
+    let nodes = pool.nodes.iter().copied().enumerate();
+    nodes
+        .filter(|&(position, node)| pool.is_ready(node) && !cluster.is_leaving(pool, position, node))
+        .map(|(_, node)| node)
+}
+
 fn pool_view(cluster: &Cluster, pool: &Pool) -> PoolView {
     let (group, config) = (&pool.spec["scaling_group"], &pool.spec["kubernetes_config"]);
     let tags = tags::pairs(&group["tags"]);
@@ -58,8 +65,6 @@ fn pool_view(cluster: &Cluster, pool: &Pool) -> PoolView {
             taint["effect"].as_str().unwrap_or("NoSchedule")
         )
     };
-    let ready =
-        |(position, node): &(usize, &u32)| !pool.starved && !cluster.is_leaving(pool, *position, **node);
     let mut spec = pool.spec.clone();
     spec["nodepool_info"].extract("name");
     spec["auto_scaling"].discard(&["enable", "min_instances", "max_instances"]);
@@ -83,7 +88,7 @@ fn pool_view(cluster: &Cluster, pool: &Pool) -> PoolView {
         owner: tags.get(OWNER).cloned(),
         machine_types: group["instance_types"].items().iter().map(|each| each.text().into()).collect(),
         count: pool.count,
-        ready_nodes: pool.nodes.iter().enumerate().filter(ready).count().try_into().unwrap_or(u32::MAX),
+        ready_nodes: ready_nodes(cluster, pool).count().try_into().unwrap_or(u32::MAX),
         autoscale: bounds(&pool.spec),
         version: Some(pool.version.clone()),
         labels: tags::pairs(&config["labels"]),
@@ -148,6 +153,19 @@ impl Account {
     pub(super) fn set_count(&mut self, slot: usize, pool: &str, count: u32) -> Result<(), Failure> {
         self.clusters[slot].pool(pool)?;
         self.clusters[slot].resize(pool, count);
+        Ok(())
+    }
+
+    pub(super) fn degrade(&mut self, slot: usize, pool: &str) -> Result<(), Failure> {
+        let cluster = &mut self.clusters[slot];
+        let node = ready_nodes(cluster, cluster.pool(pool)?).next();
+        let node = node.ok_or_else(|| Failure::invalid("pool", "it has no ready node"))?;
+        cluster.pool_mut(pool).ok_or_else(|| no_pool(pool))?.degraded.insert(node);
+        Ok(())
+    }
+
+    pub(super) fn heal(&mut self, slot: usize, pool: &str) -> Result<(), Failure> {
+        self.clusters[slot].pool_mut(pool).ok_or_else(|| no_pool(pool))?.degraded.clear();
         Ok(())
     }
 

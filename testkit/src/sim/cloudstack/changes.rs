@@ -160,7 +160,9 @@ impl CloudStackSim {
             Change::Create | Change::Start => cluster.set_all(State::Running),
             Change::Stop => cluster.set_all(State::Stopped),
             Change::Upgrade { version } => {
-                (cluster.version, cluster.state) = (Some(*version), State::Running)
+                cluster.version = Some(*version);
+                cluster.state = State::Running;
+                cluster.scan();
             }
             Change::Scale(scale) => self.complete_scale(row, scale),
             Change::Delete => self.remove(row),

@@ -23,7 +23,7 @@ impl CloudStackSim {
             self.check_network(&cluster, params)?;
             check_extras(&cluster, params)?;
         }
-        cluster.created = Some(context.now);
+        cluster.by_client = true;
         cluster.starved = self.no_capacity;
         self.registry_passwords.extend(params.get("dockerregistrypassword").map(String::from));
         let row = self.store(cluster);

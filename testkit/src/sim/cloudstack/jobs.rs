@@ -12,7 +12,7 @@ use super::changes::{Change, Course};
 use super::error::{ApiError, Outcome};
 use super::ids::Kind;
 use super::params::Params;
-use super::render::{date, without_nulls};
+use super::render::without_nulls;
 use super::state::State;
 use crate::sim::{Context, Trouble};
 
@@ -98,6 +98,7 @@ impl CloudStackSim {
 
     /// Acts out, in order, whatever has fallen due.
     pub(super) fn settle(&mut self, context: &Context) {
+        self.now = context.now;
         while let Some(&Reverse((at, event))) = self.jobs.agenda.peek().filter(|next| next.0.0 <= context.now)
         {
             self.jobs.agenda.pop();
@@ -198,7 +199,7 @@ impl CloudStackSim {
             "domainid": Kind::Domain.id(0), "domainpath": DOMAINS[0],
             "jobstatus": status, "jobprocstatus": 0, "jobresultcode": code,
             "jobresulttype": job.ended.as_ref().map(|_| "object"), "jobresult": result,
-            "created": date(job.created), "completed": job.ended.as_ref().map(|(at, _)| date(*at)),
+            "created": self.date(job.created), "completed": job.ended.as_ref().map(|(at, _)| self.date(*at)),
         }))
     }
 }

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::catalog::{ACCOUNTS, CNI_CONFIGURATIONS, DOMAINS, Owner, PROJECTS};
@@ -16,8 +15,6 @@ use super::{CloudStackSim, Release};
 use crate::sim::{Context, Trouble};
 
 pub(super) const CATALOG_DATE: &str = "2025-06-01T09:00:00+0000";
-/// The date at which the simulator's clock starts: 1 January 2026.
-const START: Timestamp = Timestamp::constant(1_767_225_600, 0);
 
 impl CloudStackSim {
     pub(super) fn list_clusters(&mut self, params: &Params, context: &Context) -> Outcome<Value> {
@@ -44,7 +41,8 @@ impl CloudStackSim {
             let cluster = &self.clusters[*row];
             cluster.state != State::Destroyed
                 && owners.contains(&cluster.owner)
-                && cluster.created.is_none_or(|created| context.now.saturating_sub(created) >= unseen_for)
+                && (!cluster.by_client || context.now.saturating_sub(cluster.created) >= unseen_for)
+                && !context.finds_nothing()
                 && (!filtered || passes(cluster))
         });
         Ok(self.page(params, context)?.of("kubernetescluster", rows, |row| self.render_cluster(row)))
@@ -92,7 +90,7 @@ impl CloudStackSim {
             "minsize": cluster.autoscale.map(|bounds| bounds.0), "maxsize": cluster.autoscale.map(|bounds| bounds.1),
             "keypair": cluster.key_pair, "hasannotations": false, "virtualmachines": machines,
         });
-        body["created"] = (!release.is_early()).then(|| date(cluster.created.unwrap_or_default())).into();
+        body["created"] = (!release.is_early()).then(|| self.date(cluster.created)).into();
         body["clustertype"] = (release >= Release::V4_19).then(|| cluster_type(cluster)).into();
         body["etcdnodes"] = (release >= Release::V4_21).then_some(cluster.etcd_nodes).into();
         body["csienabled"] = (release >= Release::V4_22).then_some(cluster.csi).into();
@@ -104,6 +102,10 @@ impl CloudStackSim {
             body[format!("{prefix}offeringname")] = catalog.offerings[offering].name.as_str().into();
         }
         without_nulls(owned(body, cluster.owner))
+    }
+
+    pub(super) fn date(&self, at: Duration) -> String {
+        self.calendar.date(at).strftime("%Y-%m-%dT%H:%M:%S+0000").to_string()
     }
 
     /// The CPUs and megabytes of all the cluster's nodes.
@@ -122,7 +124,11 @@ impl CloudStackSim {
         let recent = self.switches.release >= Release::V4_21;
         let role = if machine.role == NodeRole::Worker { "node" } else { machine.role.word() };
         let name = format!("{}-{role}-19b76d{:05x}", host_prefix(&cluster.name, recent), machine.row);
-        let state = if machine.state == State::Destroying { State::Stopping } else { machine.state };
+        let state = match machine.state {
+            State::Destroying => State::Stopping,
+            State::Running if machine.degraded => State::Stopped,
+            state => state,
+        };
         let body = json!({
             "id": Kind::Machine.id(machine.row), "name": name, "displayname": name, "state": format!("{state:?}"),
             "zoneid": Kind::Zone.id(cluster.zone), "zonename": self.catalog.zones[cluster.zone],
@@ -206,10 +212,6 @@ users:
     client-key-data: {key}
 "
     )
-}
-
-pub(super) fn date(at: Duration) -> String {
-    START.checked_add(at).unwrap_or(Timestamp::MAX).strftime("%Y-%m-%dT%H:%M:%S+0000").to_string()
 }
 
 /// Adds the fields that say whose something is. What a project owns has no `account`.

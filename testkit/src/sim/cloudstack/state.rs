@@ -54,6 +54,14 @@ pub(super) struct Machine {
     pub(super) row: usize,
     pub(super) role: NodeRole,
     pub(super) state: State,
+    /// It is down even when its state says that it should run.
+    pub(super) degraded: bool,
+}
+
+impl Machine {
+    pub(super) fn is_ready_worker(&self) -> bool {
+        self.role == NodeRole::Worker && self.state == State::Running && !self.degraded
+    }
 }
 
 pub(super) struct Cluster {
@@ -82,8 +90,9 @@ pub(super) struct Cluster {
     pub(super) set_up: bool,
     /// Whether it was created while there was no capacity, and so never finishes starting.
     pub(super) starved: bool,
-    /// When a client created it.
-    pub(super) created: Option<Duration>,
+    pub(super) created: Duration,
+    /// No stale listing hides what was seeded.
+    pub(super) by_client: bool,
     /// The jobs that were accepted for it and have not ended.
     pub(super) open_jobs: Vec<usize>,
 }
@@ -111,6 +120,21 @@ impl Cluster {
         self.state = state;
         self.set_up |= state == State::Running && !self.external;
         self.machines.iter_mut().for_each(|machine| machine.state = state);
+        self.scan();
+    }
+
+    /// Raises the alert, as the server does for a running cluster with a machine that is down.
+    pub(super) fn scan(&mut self) {
+        if self.state == State::Running && self.machines.iter().any(|machine| machine.degraded) {
+            self.state = State::Alert;
+        }
+    }
+
+    pub(super) fn heal(&mut self) {
+        if self.state == State::Alert && self.machines.iter().any(|machine| machine.degraded) {
+            self.state = State::Running;
+        }
+        self.machines.iter_mut().for_each(|machine| machine.degraded = false);
     }
 }
 
@@ -140,7 +164,8 @@ impl CloudStackSim {
             machines: Vec::new(),
             set_up: false,
             starved: false,
-            created: None,
+            created: self.now,
+            by_client: false,
             open_jobs: Vec::new(),
         }
     }
@@ -186,7 +211,12 @@ impl CloudStackSim {
     pub(super) fn grow(&mut self, row: usize, role: NodeRole, count: u32) {
         let machines = &mut self.clusters[row].machines;
         for _ in machines.iter().filter(|machine| machine.role == role).count()..count as usize {
-            machines.push(Machine { row: self.catalog.machines_made, role, state: State::Starting });
+            machines.push(Machine {
+                row: self.catalog.machines_made,
+                role,
+                state: State::Starting,
+                degraded: false,
+            });
             self.catalog.machines_made += 1;
         }
     }

@@ -81,6 +81,13 @@ impl CloudStackSim {
                     self.clusters[row].machines.iter_mut().filter(|machine| machine.role == NodeRole::Worker);
                 workers.for_each(|machine| machine.state = State::Running);
             }
+            Meddling::Degrade { cluster, pool } => {
+                let cluster = self.with_pool(cluster, pool)?;
+                let machine = cluster.machines.iter_mut().find(|machine| machine.is_ready_worker());
+                machine.ok_or("the pool has no ready node")?.degraded = true;
+                cluster.scan();
+            }
+            Meddling::Heal { cluster, pool } => self.with_pool(cluster, pool)?.heal(),
             Meddling::SetVersion { cluster, version } => {
                 let row = self.standing(cluster)?;
                 self.clusters[row].version = Some(self.version_row(version));
@@ -108,6 +115,11 @@ impl CloudStackSim {
         Kind::Cluster.row(id).filter(stands).ok_or_else(|| format!("there is no cluster {id}"))
     }
 
+    fn with_pool(&mut self, id: &str, pool: &str) -> Result<&mut Cluster, String> {
+        let row = self.standing(id)?;
+        if pool == id { Ok(&mut self.clusters[row]) } else { Err(format!("there is no pool {pool}")) }
+    }
+
     fn force(&mut self, id: &str, state: State, context: &Context) -> Result<usize, String> {
         let row = self.standing(id)?;
         self.clusters[row].set_all(state);
@@ -123,10 +135,7 @@ impl CloudStackSim {
 
     fn view_cluster(&self, row: usize, cluster: &Cluster) -> ClusterView {
         let (id, stage, owner) = (Kind::Cluster.id(row), self.stage(cluster), mark_in(&cluster.description));
-        let ready = cluster
-            .machines
-            .iter()
-            .map(|machine| u32::from(machine.role == NodeRole::Worker && machine.state == State::Running));
+        let ready = cluster.machines.iter().map(|machine| u32::from(machine.is_ready_worker()));
         let offering =
             cluster.offering_of(NodeRole::Worker).map(|row| self.catalog.offerings[row].name.clone());
         let pool = PoolView {

@@ -10,6 +10,7 @@ use super::errors::{Answer, error, require};
 use super::state::{Cluster, Exit, Ids, after};
 use super::{Associated, Switches, catalog, shapes, syntax};
 use crate::sim::Context;
+use crate::sim::calendar::Calendar;
 
 #[derive(Debug, Default)]
 pub(super) struct Account {
@@ -32,18 +33,17 @@ pub(super) struct Account {
     deletions: BTreeSet<(Duration, String)>,
     /// The first spelling of each tag, by its lower case.
     spellings: HashMap<String, String>,
-    /// The Unix time at which the simulator's clock read zero.
-    epoch: i64,
+    calendar: Calendar,
 }
 
 impl Account {
     pub(super) fn new(switches: Switches) -> Self {
         let versions = catalog::VERSIONS.map(String::from).into();
-        Self { switches, versions, epoch: Timestamp::now().as_second(), ..Self::default() }
+        Self { switches, versions, ..Self::default() }
     }
 
     pub(super) fn timestamp(&self, time: Duration) -> Timestamp {
-        Timestamp::from_second(self.epoch.saturating_add_unsigned(time.as_secs())).unwrap_or(Timestamp::MAX)
+        self.calendar.date(time)
     }
 
     pub(super) fn cluster(&self, id: &str) -> Option<&Cluster> {

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Map, Value, json};
 
 use super::account::Account;
-use super::errors::{Answer, error, invalid, require};
+use super::errors::{Answer, error, invalid, no_cluster, require};
 use super::routes::Ask;
 use super::shapes::{text, texts};
 use super::state::{Cluster, Exit, Fate, Launch, NO_CAPACITY, after};
@@ -22,11 +22,15 @@ pub(super) fn list(account: &mut Account, ask: &Ask) -> Answer {
         return paging::listing(ask, "kubernetes_clusters", newest_first, show);
     }
     let created = |id: &str| account.cluster(id).filter(|found| !found.seeded).map(|found| found.created);
-    let visible: Vec<_> = newest_first.filter(|id| !ask.hides(created(id))).collect();
+    let visible: Vec<_> =
+        newest_first.filter(|id| !ask.context.finds_nothing() && !ask.hides(created(id))).collect();
     paging::listing(ask, "kubernetes_clusters", visible.into_iter(), show)
 }
 
 pub(super) fn get(account: &mut Account, cluster: &mut Cluster, ask: &Ask) -> Answer {
+    if ask.context.finds_nothing() {
+        return Err(no_cluster());
+    }
     Ok(reply(200, account, cluster, ask))
 }
 
@@ -180,7 +184,7 @@ pub(super) fn upgrade(account: &mut Account, cluster: &mut Cluster, ask: &Ask) -
     let (version, now) = (text(&ask.body["version"]), ask.context.now);
     if version == "latest" {
         // The real service has been seen to say this of a live cluster.
-        return Err(error(404, "cluster not found"));
+        return Err(no_cluster());
     }
     account.require_idle(cluster, now)?;
     cluster.require_healthy(now)?;

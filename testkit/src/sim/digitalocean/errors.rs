@@ -28,6 +28,10 @@ pub(super) fn not_found() -> Reply {
     error(404, "The resource you requested could not be found.")
 }
 
+pub(super) fn no_cluster() -> Reply {
+    error(404, "cluster not found")
+}
+
 pub(super) fn invalid(message: impl Display) -> Reply {
     error(422, format_args!("validation error: {message}"))
 }

@@ -13,13 +13,17 @@ use crate::sim::Reply;
 const SPEC: &str = "worker_node_pool_spec";
 
 pub(super) fn list(account: &mut Account, cluster: &mut Cluster, ask: &Ask) -> Answer {
-    let pools = render::listed_pools(cluster, ask).into_iter();
+    let pools = if ask.context.finds_nothing() { Vec::new() } else { render::listed_pools(cluster, ask) };
+    let pools = pools.into_iter();
     let body =
         paging::page(ask, "node_pools", usize::MAX, pools, |pool| render::pool(account, cluster, pool, ask))?;
     Ok(Reply::json(200, &body))
 }
 
 pub(super) fn get(account: &mut Account, cluster: &mut Cluster, ask: &Ask) -> Answer {
+    if ask.context.finds_nothing() {
+        return Err(not_found());
+    }
     reply(200, account, cluster, ask.id(1), ask)
 }
 

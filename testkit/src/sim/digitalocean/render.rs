@@ -86,6 +86,9 @@ fn node(account: &Account, node: &Node, now: Duration) -> Value {
     if node.launch.fate == Fate::Fails && node.launch.due_at <= now {
         body["status"]["message"] = NO_CAPACITY.into();
     }
+    if node.degraded {
+        body["status"]["message"] = "the node is not ready".into();
+    }
     body
 }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use self::Handler::{OnAccount, OnCluster};
 use super::account::Account;
-use super::errors::{Answer, error, not_found};
+use super::errors::{Answer, error, no_cluster, not_found};
 use super::shapes::{self, Shape};
 use super::state::Cluster;
 use super::{access, addons, associated, catalog, clusters, pools};
@@ -186,7 +186,7 @@ pub(super) fn serve(account: &mut Account, request: &Request, context: &Context)
         OnAccount(handle) => handle(account, &ask),
         OnCluster(handle) => account
             .edit(ask.id(0), context.now, |account, cluster| handle(account, cluster, &ask))
-            .ok_or_else(|| error(404, "cluster not found"))?,
+            .ok_or_else(no_cluster)?,
     }
 }
 

@@ -167,6 +167,7 @@ impl Pool {
                 name: format!("{}-{serial:05x}", self.name),
                 launch,
                 exit: None,
+                degraded: false,
             });
         }
     }
@@ -186,6 +187,7 @@ pub(super) struct Node {
     pub(super) name: String,
     pub(super) launch: Launch,
     pub(super) exit: Option<Exit>,
+    pub(super) degraded: bool,
 }
 
 impl Node {
@@ -197,7 +199,7 @@ impl Node {
         match self.exit {
             Some(exit) if exit.shown_at <= now && exit.drain => "draining",
             Some(exit) if exit.shown_at <= now => "deleting",
-            _ if self.has_started(now) => "running",
+            _ if self.has_started(now) && !self.degraded => "running",
             _ => "provisioning",
         }
     }

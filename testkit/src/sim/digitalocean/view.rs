@@ -150,6 +150,12 @@ pub(super) fn meddle(account: &mut Account, meddling: &Meddling, context: &Conte
         Meddling::SetCount { cluster, pool, count } => {
             edit(account, cluster, now, |account, found| set_count(account, found, pool, *count, now))??;
         }
+        Meddling::Degrade { cluster, pool } => {
+            edit(account, cluster, now, |_, found| degrade(staying_pool(found, pool)?, now))??;
+        }
+        Meddling::Heal { cluster, pool } => {
+            edit(account, cluster, now, |_, found| staying_pool(found, pool).map(heal))??;
+        }
         Meddling::SetVersion { cluster, version } => {
             edit(account, cluster, now, |_, found| found.version.clone_from(version))?;
         }
@@ -177,6 +183,21 @@ fn edit<T>(
     account.edit(id, now, change).ok_or_else(|| format!("there is no cluster {id}"))
 }
 
+fn staying_pool<'a>(cluster: &'a mut Cluster, id: &str) -> Result<&'a mut Pool, String> {
+    let pool = cluster.pools.iter_mut().find(|pool| pool.id == id && pool.gone_at.is_none());
+    pool.ok_or_else(|| format!("there is no pool {id}"))
+}
+
+fn degrade(pool: &mut Pool, now: Duration) -> Result<(), String> {
+    let node = pool.nodes.iter_mut().find(|node| node.state(now) == "running");
+    node.ok_or("the pool has no ready node")?.degraded = true;
+    Ok(())
+}
+
+fn heal(pool: &mut Pool) {
+    pool.nodes.iter_mut().for_each(|node| node.degraded = false);
+}
+
 fn set_count(
     account: &mut Account,
     cluster: &mut Cluster,
@@ -184,8 +205,7 @@ fn set_count(
     count: u32,
     now: Duration,
 ) -> Result<(), String> {
-    let pool = cluster.pools.iter_mut().find(|pool| pool.id == id && pool.gone_at.is_none());
-    let pool = pool.ok_or_else(|| format!("there is no pool {id}"))?;
+    let pool = staying_pool(cluster, id)?;
     pool.nodes.retain(|node| node.exit.is_none() && node.has_started(now));
     (pool.count, pool.starved) = (count, false);
     pool.resize(&mut account.ids, Launch::at_once(now));

@@ -102,7 +102,7 @@ pub(super) fn new_cluster(
         provisioner: provisioner.into(),
         name: name.into(),
         serial,
-        record: Record::new(format!("tkc:{serial:08}"), meta, now),
+        record: Record::new(format!("tkc:{serial:08}"), meta, sim.calendar, now),
         earlier_version: spec.topology.version.clone(),
         spec,
         ..Cluster::default()

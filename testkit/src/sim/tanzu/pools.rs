@@ -219,7 +219,8 @@ fn overwrite(pool: &mut Pool, InlinePool { info, spec }: InlinePool, context: &C
         let kind = if rolls { Kind::Update } else { Kind::Resize };
         pool.begin(Work::start(kind, LENGTH, context, switches), context.now);
     }
-    (pool.spec, pool.count) = (spec, count);
+    pool.spec = spec;
+    pool.resize(count);
     pool.record.description = info.description;
     pool.record.touch(context.now);
 }
@@ -252,11 +253,19 @@ fn render(cluster: &Cluster, pool: &Pool, now: Duration) -> Value {
         "CREATING" if now < cluster.initialised => "WAITING",
         phase => phase,
     };
+    let ready = if phase == "READY" && pool.degraded > 0 {
+        json!({
+            "type": "Ready", "status": "FALSE", "severity": "WARNING", "reason": "WaitingForAvailableMachines",
+            "message": format!("{} of {} machines are not ready", pool.degraded, pool.count),
+        })
+    } else {
+        work.condition("Ready", Some("FALSE"), now)
+    };
     json!({
         "type": wire::object_type("Nodepool"),
         "fullName": cluster.full_name("tanzuKubernetesClusterName", &[("name", &pool.name)]),
         "meta": pool.record.render(),
         "spec": pool.spec,
-        "status": {"phase": phase, "conditions": {"Ready": work.condition("Ready", Some("FALSE"), now)}},
+        "status": {"phase": phase, "conditions": {"Ready": ready}},
     })
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::error::{Answer, Result, require};
+use super::error::{Answer, Error, Result, require};
 use super::{TanzuSim, auth, catalog, clusters, installs, inventory, packages, pools, repositories, wire};
 use crate::sim::{Call, CallKind, Context, Reply, Request};
 
@@ -221,10 +221,25 @@ impl Route {
                 .auth
                 .check(asked.request, asked.now())
                 .and_then(|()| self.check(asked))
+                .and_then(|()| self.check_found(asked))
                 .and_then(|()| handler(sim, asked))
                 .map(|body| Reply::json(200, &wire::without_zero_values(body))),
         };
         reply.unwrap_or_else(|error| error.reply())
+    }
+
+    /// Acts out a single cluster, pool or install that is wrongly not found.
+    fn check_found(&self, asked: &Asked) -> Result {
+        if !asked.context.finds_nothing() {
+            return Ok(());
+        }
+        let what = match self.pattern {
+            "GET T/{cluster}" | "GET C" => format!("cluster {}", asked.target.cluster_id()),
+            "GET T/{cluster}/nodepools/{name}" => format!("nodepool {}", asked.target.name),
+            "GET N/installs/{name}" => format!("install {}", asked.target.name),
+            _ => return Ok(()),
+        };
+        Err(Error::NotFound(what))
     }
 
     fn check(&self, asked: &Asked) -> Result {

@@ -12,10 +12,8 @@ use super::paging::Glob;
 use super::repositories::Repository;
 use super::wire::{self, ClusterSpec, Labels, Meta, PoolSpec};
 use super::work::{Kind, Work};
+use crate::sim::calendar::Calendar;
 use crate::sim::{Context, Stage, Trouble};
-
-/// The start of 2026, which the simulator's clock counts from.
-const EPOCH: jiff::Timestamp = jiff::Timestamp::constant(1_767_225_600, 0);
 
 /// What every resource has in its `meta`.
 #[derive(Clone, Debug, Default)]
@@ -25,13 +23,14 @@ pub(super) struct Record {
     pub labels: Labels,
     pub annotations: Labels,
     pub by_client: bool,
+    calendar: Calendar,
     created: Duration,
     updated: Duration,
     revision: u64,
 }
 
 impl Record {
-    pub(super) fn new(uid: String, meta: Meta, now: Duration) -> Self {
+    pub(super) fn new(uid: String, meta: Meta, calendar: Calendar, now: Duration) -> Self {
         let Meta { description, labels, annotations, .. } = meta;
         Self {
             uid,
@@ -39,6 +38,7 @@ impl Record {
             labels,
             annotations,
             by_client: true,
+            calendar,
             created: now,
             updated: now,
             revision: 1,
@@ -73,12 +73,16 @@ impl Record {
     }
 
     pub(super) fn is_listed(&self, context: &Context) -> bool {
-        let Some(Trouble::StaleListing(lag)) = context.trouble else { return true };
-        !self.by_client || context.now.saturating_sub(self.created) >= lag
+        match context.trouble {
+            Some(Trouble::StaleListing(lag)) => {
+                !self.by_client || context.now.saturating_sub(self.created) >= lag
+            }
+            _ => !context.finds_nothing(),
+        }
     }
 
     pub(super) fn render(&self) -> Value {
-        let time = |at| Some(EPOCH.checked_add(at).ok()?.strftime("%Y-%m-%dT%H:%M:%SZ").to_string());
+        let time = |at| self.calendar.date(at).to_string();
         json!({
             "uid": self.uid,
             "resourceVersion": self.version(),
@@ -131,7 +135,7 @@ impl Cluster {
 
     pub(super) fn child_record(&mut self, meta: Meta, now: Duration) -> Record {
         self.children += 1;
-        Record::new(format!("{}:{}", self.record.uid, self.children), meta, now)
+        Record::new(format!("{}:{}", self.record.uid, self.children), meta, self.record.calendar, now)
     }
 
     pub(super) fn running_version(&self, now: Duration) -> &str {
@@ -195,19 +199,30 @@ pub(super) struct Pool {
     pub earlier_ready: u32,
     /// Made while there was no capacity.
     pub starved: bool,
+    /// How many of its nodes have stopped being ready.
+    pub degraded: u32,
 }
 
 impl Pool {
     pub(super) fn ready_nodes(&self, now: Duration) -> u32 {
         match self.work.stage(now) {
-            Stage::Ready => self.count,
+            Stage::Ready => self.count.saturating_sub(self.degraded),
             Stage::Deleting => 0,
             _ => self.earlier_ready.min(self.count),
         }
     }
 
+    /// Degraded nodes are the first to go.
+    pub(super) fn resize(&mut self, count: u32) {
+        self.degraded = self.degraded.saturating_sub(self.count.saturating_sub(count));
+        self.count = count;
+    }
+
     pub(super) fn begin(&mut self, work: Work, now: Duration) {
         self.earlier_ready = self.ready_nodes(now);
+        if matches!(work.kind, Kind::Update | Kind::Upgrade) {
+            self.degraded = 0;
+        }
         self.work.follow(work, now);
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::catalog::{self, LOCATIONS, USUAL_LOCATION, USUAL_STORAGE_CLASS, USUAL_VM_CLASS};
-use super::error::{Error, Result};
+use super::error::{Error, Result, require};
 use super::state::{Cluster, Pool};
 use super::wire::{self, ClusterSpec, InlinePool, Labels, Meta, PoolSpec, Variable};
 use super::work::{Kind, Work};
@@ -202,11 +202,23 @@ pub(super) fn meddle(sim: &mut TanzuSim, meddling: &Meddling, context: &Context)
         Meddling::AddPool { cluster, pool } => add_pool(sim, cluster, pool, now)?,
         Meddling::SetCount { cluster, pool, count } => {
             let pool = sim.clusters.get_mut(cluster)?.pool_mut(pool)?;
-            (pool.count, pool.earlier_ready) = (*count, *count);
+            pool.resize(*count);
+            pool.earlier_ready = count.saturating_sub(pool.degraded);
             if !pool.spec.auto_scaling.enabled {
                 pool.spec.replicas = *count;
                 pool.record.touch(now);
             }
+        }
+        Meddling::Degrade { cluster, pool } => {
+            let pool = sim.clusters.get_mut(cluster)?.pool_mut(pool)?;
+            let ready = pool.ready_nodes(now);
+            require(ready > 0, "the pool has no ready node")?;
+            pool.earlier_ready = ready - 1;
+            pool.degraded += 1;
+        }
+        Meddling::Heal { cluster, pool } => {
+            let pool = sim.clusters.get_mut(cluster)?.pool_mut(pool)?;
+            pool.earlier_ready += std::mem::take(&mut pool.degraded);
         }
         Meddling::SetVersion { cluster, version } => {
             let cluster = sim.clusters.get_mut(cluster)?;

@@ -87,6 +87,7 @@ impl NimbusSim {
             "GetCatalog" => ok(json!({"regions": REGIONS, "versions": self.versions, "sizes": SIZES})),
             "ListClusters" => self.list(request, context),
             "CreateCluster" => self.create(body(request)?, context),
+            "GetCluster" if context.finds_nothing() => Err(no_cluster()),
             "GetCluster" => ok(self.cluster(cluster)?),
             "UpdateCluster" => self.update(cluster, body(request)?),
             "DeleteCluster" => {
@@ -105,8 +106,12 @@ impl NimbusSim {
     fn list(&self, request: &Request, context: &Context) -> Answer {
         let lag = if let Some(Trouble::StaleListing(lag)) = context.trouble { lag } else { Duration::ZERO };
         let shown = |created: Option<Duration>| created.is_none_or(|at| context.now >= at + lag);
-        let mut all: Vec<Cluster> =
-            self.clusters.iter().filter(|cluster| shown(cluster.created)).cloned().collect();
+        let mut all: Vec<Cluster> = self
+            .clusters
+            .iter()
+            .filter(|cluster| shown(cluster.created) && !context.finds_nothing())
+            .cloned()
+            .collect();
         all.iter_mut().for_each(|cluster| cluster.pools.retain(|pool| shown(pool.created)));
 
         let index = request.param("page").and_then(|page| page.parse::<usize>().ok()?.checked_sub(1));
@@ -163,7 +168,19 @@ impl NimbusSim {
             life.ends = Duration::MAX;
         }
         let (id, created) = (self.next_id(), Some(context.now));
-        Ok(Pool { id, name, size, disk_gb, count, autoscale, tags, life, ready_nodes: 0, created })
+        Ok(Pool {
+            id,
+            name,
+            size,
+            disk_gb,
+            count,
+            autoscale,
+            tags,
+            life,
+            ready_nodes: 0,
+            degraded_nodes: 0,
+            created,
+        })
     }
 
     fn create_pool(&mut self, cluster: &str, new: NewPool, context: &Context) -> Answer {
@@ -183,8 +200,8 @@ impl NimbusSim {
         idle(&pool.life)?;
         if let Some(count) = patch.count {
             within_bounds(count, patch.autoscale)?;
-            (pool.count, pool.autoscale, pool.ready_nodes) =
-                (count, patch.autoscale, pool.ready_nodes.min(count));
+            pool.resize(count);
+            pool.autoscale = patch.autoscale;
             pool.life = Life::start(State::Updating, context);
         }
         (pool.name, pool.tags) = (patch.name, patch.tags);
@@ -203,7 +220,7 @@ impl NimbusSim {
 
     pub(super) fn cluster(&mut self, id: &str) -> Answer<&mut Cluster> {
         let found = self.clusters.iter_mut().find(|cluster| cluster.id == id);
-        found.ok_or_else(|| problem(404, "not_found", "there is no such cluster"))
+        found.ok_or_else(no_cluster)
     }
 }
 
@@ -212,6 +229,10 @@ impl Cluster {
         let found = self.pools.iter_mut().find(|pool| pool.id == id);
         found.ok_or_else(|| problem(404, "not_found", "there is no such pool"))
     }
+}
+
+fn no_cluster() -> Reply {
+    problem(404, "not_found", "there is no such cluster")
 }
 
 fn kubeconfig(cluster: &Cluster) -> Answer {
@@ -257,7 +278,7 @@ fn free<'a>(name: &str, mut taken: impl Iterator<Item = &'a String>) -> Answer<(
 
 fn idle(life: &Life) -> Answer<()> {
     match life.state {
-        State::Running | State::Failed => Ok(()),
+        State::Running | State::Degraded | State::Failed => Ok(()),
         _ => Err(problem(409, "busy", "other work has to end first")),
     }
 }

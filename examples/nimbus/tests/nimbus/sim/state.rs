@@ -14,6 +14,8 @@ pub(super) enum State {
     Creating,
     Updating,
     Running,
+    /// Running, with a node that is not ready. Only pools show it.
+    Degraded,
     Failed,
     Deleting,
 }
@@ -86,15 +88,29 @@ pub(super) struct Pool {
     #[serde(skip)]
     pub(super) ready_nodes: u32,
     #[serde(skip)]
+    pub(super) degraded_nodes: u32,
+    #[serde(skip)]
     pub(super) created: Option<Duration>,
+}
+
+impl Pool {
+    /// Degraded nodes are the first to go.
+    pub(super) fn resize(&mut self, count: u32) {
+        self.degraded_nodes = self.degraded_nodes.saturating_sub(self.count.saturating_sub(count));
+        self.ready_nodes = self.ready_nodes.min(count);
+        self.count = count;
+    }
 }
 
 impl Cluster {
     /// Like [`Life::advance`], for the cluster and its pools.
     pub(super) fn advance(&mut self, now: Duration) -> bool {
         self.pools.retain_mut(|pool| pool.life.advance(now));
-        for pool in self.pools.iter_mut().filter(|pool| pool.life.state == State::Running) {
-            pool.ready_nodes = pool.count;
+        for pool in
+            self.pools.iter_mut().filter(|pool| matches!(pool.life.state, State::Running | State::Degraded))
+        {
+            pool.ready_nodes = pool.count.saturating_sub(pool.degraded_nodes);
+            pool.life.state = if pool.degraded_nodes > 0 { State::Degraded } else { State::Running };
         }
         let lacks_nodes =
             self.life.state == State::Creating && self.pools.iter().any(|pool| pool.life.is_changing());

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{CALL_PARAMETERS, Configuration, Group, check_name, done, minute, no_such_configuration, paged};
-use crate::sim::alicloud::call::{Answer, Document, Failure, Input, date, ensure};
+use crate::sim::alicloud::call::{Answer, Document, Failure, Input, ensure};
 use crate::sim::alicloud::catalog::{check_ids, check_user_data};
 use crate::sim::alicloud::state::{Account, Tags};
 use crate::sim::alicloud::tags;
@@ -64,7 +64,7 @@ pub(in crate::sim::alicloud) fn create(account: &mut Account, input: &Input<'_>)
     }
     account.note_password(&settings["Password"]);
     let id = account.new_id("asc-", 20);
-    let configuration = Configuration { id: id.clone(), created: date(input.context.now), settings };
+    let configuration = Configuration { id: id.clone(), created: account.date(), settings };
     account.group_mut(group_id)?.configurations.push(configuration);
     Ok(json!({"RequestId": input.request_id, "ScalingConfigurationId": id}))
 }

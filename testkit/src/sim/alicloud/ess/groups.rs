@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{CALL_PARAMETERS, Group, check_name, done, minute, no_such_configuration, paged};
-use crate::sim::alicloud::call::{Answer, Document, Failure, Input, date, ensure};
+use crate::sim::alicloud::call::{Answer, Document, Failure, Input, ensure};
 use crate::sim::alicloud::catalog::{check_ids, check_region};
 use crate::sim::alicloud::state::Account;
 
@@ -31,12 +31,7 @@ pub(in crate::sim::alicloud) fn create(account: &mut Account, input: &Input<'_>)
     settings.discard(&CALL_PARAMETERS);
     check(account, "", &settings)?;
     let id = account.new_id("asg-", 20);
-    account.groups.push(Group {
-        id: id.clone(),
-        created: date(input.context.now),
-        settings,
-        ..Group::default()
-    });
+    account.groups.push(Group { id: id.clone(), created: account.date(), settings, ..Group::default() });
     Ok(json!({"RequestId": input.request_id, "ScalingGroupId": id}))
 }
 

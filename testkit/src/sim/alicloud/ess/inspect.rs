@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Configuration, Group, configurations};
 use crate::sim::Context;
 use crate::sim::alicloud::AlicloudSim;
-use crate::sim::alicloud::call::{Document, date};
+use crate::sim::alicloud::call::Document;
 use crate::sim::alicloud::catalog::{IMAGE, USUAL_MACHINE, USUAL_REGION};
 
 /// A scaling configuration to put into a group, as if made earlier.
@@ -78,7 +78,7 @@ impl AlicloudSim {
         });
         self.account.groups.push(Group {
             id: id.clone(),
-            created: date(Duration::ZERO),
+            created: self.account.date(),
             settings,
             ..Group::default()
         });
@@ -90,7 +90,7 @@ impl AlicloudSim {
     /// # Errors
     /// If there is no such group, or the age is beyond the calendar.
     pub fn seed_configuration(&mut self, group: &str, seed: &SeedConfiguration) -> Result<String, String> {
-        let created = date(Duration::ZERO).checked_sub(seed.age).map_err(|error| error.to_string())?;
+        let created = self.account.date().checked_sub(seed.age).map_err(|error| error.to_string())?;
         let mut settings = configurations::with_defaults(&json!({
             "ScalingConfigurationName": seed.name,
             "ImageId": IMAGE,
