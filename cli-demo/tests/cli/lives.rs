@@ -100,7 +100,7 @@ fn nothing_is_written_without_consent(world: &World) {
     world.refused("apply -f m.yaml").says("1 to create").warns("--yes");
     world.edit("\nprovider:", "\nprotect: true\nprovider:");
     world.ok("apply -f m.yaml --yes");
-    world.ok("apply -f m.yaml").says("No changes.");
+    world.ok("apply -f m.yaml").says("No changes");
     world.refused("destroy -f m.yaml --yes").warns("is protected");
 
     world.edit("protect: true", "protect: false");

@@ -151,7 +151,7 @@ impl World {
 
     #[track_caller]
     pub(crate) fn assert_converged(&self) {
-        self.ok("plan -f m.yaml --detailed-exitcode").says("No changes.");
+        self.ok("plan -f m.yaml --detailed-exitcode").says("No changes");
     }
 
     pub(crate) fn writes(&self) -> usize {

@@ -54,7 +54,9 @@ impl Rules for CloudStackRules {
         let (option, cluster) = (edit.option()?, change.cluster?);
         let names_the_same = || edit.to.as_str().is_some_and(|to| is_called(&cluster.details, option, to));
         Some(match option {
-            "network" | "cniConfiguration" | "controlOffering" | "etcdOffering" if names_the_same() => {
+            "network" | "cniConfiguration" | "controlOffering" | "etcdOffering" | "versionId"
+                if names_the_same() =>
+            {
                 Effect::Nothing
             }
             "etcdNodes" | "csi" if edit.from.is_null() && (edit.to == 0 || edit.to == false) => {
@@ -63,8 +65,9 @@ impl Rules for CloudStackRules {
             "controlOffering" | "etcdOffering" => Effect::Rolling,
             "description" | "controlNodes" | "etcdNodes" | "keyPair" | "network" | "cniConfiguration"
             | "csi" => Effect::Replace,
-            // The project and account say where the cluster was found, and the rest is never read back.
-            _ => Effect::Nothing,
+            // These say where the cluster was found.
+            "project" | "account" | "domain" => Effect::Nothing,
+            _ => Effect::NotCompared,
         })
     }
 

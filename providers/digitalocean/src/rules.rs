@@ -76,7 +76,8 @@ impl Rules for DigitalOceanRules {
                 wanted.is_subset(&had) && had.difference(&wanted).all(from_server)
             }
             // A reply may say only that the integration is on.
-            "options.registries" => from.is_null() || text_set(from) == text_set(to),
+            "options.registries" if from.is_null() => return Some(Effect::NotCompared),
+            "options.registries" => text_set(from) == text_set(to),
             "options.controlPlaneFirewall.allowedAddresses" => same_by(from, to, |list: Vec<String>| {
                 list.iter().map(|text| range(text).ok_or_else(|| text.clone())).collect::<BTreeSet<_>>()
             }),

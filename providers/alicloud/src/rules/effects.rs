@@ -12,6 +12,7 @@ use crate::options::fields;
 pub(super) fn of(change: &Change<'_>) -> Option<Effect> {
     let Edit { path, from, to, .. } = change.edit;
     match (path.strip_prefix("options."), change.pool, change.addon) {
+        // An add-on's option only steers its removal.
         (Some(_), _, Some(_)) => Some(Effect::Nothing),
         (Some(option), Some(pool), _) => Some(pool_option_effect(option, from, to, pool)),
         (Some(option), None, _) => Some(cluster_option_effect(option, from, to)),
@@ -36,6 +37,8 @@ fn equivalent(option: &str, from: &Value, to: &Value, unordered: &[&str]) -> boo
 fn cluster_option_effect(option: &str, from: &Value, to: &Value) -> Effect {
     let modifiable = fields::CLUSTER.iter().any(|field| field.option == option && !field.modify.is_empty());
     match option {
+        // These are fixed at creation, and a reply that lacks one does not say that it is off.
+        _ if from.is_null() && !modifiable && !option.starts_with(LOGS) => Effect::NotCompared,
         _ if equivalent(
             option,
             from,
@@ -46,7 +49,6 @@ fn cluster_option_effect(option: &str, from: &Value, to: &Value) -> Effect {
             Effect::Nothing
         }
         _ if modifiable || option.starts_with(LOGS) => Effect::InPlace,
-        _ if from.is_null() => Effect::Nothing,
         "publicEndpoint" => Effect::Refused(
             "the public endpoint is an EIP of your own: bind or unbind it in the console, then plan again"
                 .into(),
@@ -59,7 +61,7 @@ fn pool_option_effect(option: &str, from: &Value, to: &Value, pool: &NodePool) -
     match option {
         _ if equivalent(option, from, to, &["securityGroupIds"]) => Effect::Nothing,
         // A password cannot be read, but a pool with a key pair has none.
-        "passwordFrom" if !pool.options.values().contains_key("keyPair") => Effect::Nothing,
+        "passwordFrom" if !pool.options.values().contains_key("keyPair") => Effect::NotCompared,
         "ramRole" | "securityHardeningOs" | "socEnabled" => Effect::Replace,
         _ => Effect::InPlace,
     }
