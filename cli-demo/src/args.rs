@@ -17,7 +17,7 @@ pub(crate) use self::account::{Place, Target};
 pub(crate) use self::calls::{Call, Node};
 pub(crate) use self::command::{Command, NodeCommand, PoolCommand};
 pub(crate) use self::fleet::{Apply, Destroy, Files, Plan, Planning};
-pub(crate) use self::reads::{Export, Get, Kubeconfig, Listing};
+pub(crate) use self::reads::{Describe, Export, Get, Kubeconfig, Listing};
 pub(crate) use self::sim::Sim;
 use self::time::duration;
 

@@ -64,7 +64,7 @@ fn run(cli: &Cli, console: &Console) -> Result<Status> {
         Command::Apply(args) => fleet::apply(&session, args),
         Command::Destroy(args) => fleet::destroy(&session, args),
         Command::Get(args) => session.read(get::list(&session, args)),
-        Command::Describe(target) => session.read(describe::show(&session, target)),
+        Command::Describe(args) => session.read(describe::show(&session, args)),
         Command::Kubeconfig(args) => session.read(kubeconfig::fetch(&session, args)),
         Command::Export(args) => session.read(export::print(&session, args)),
         Command::Scale { call, pool, count } => session.write(calls::scale(&session, call, pool, *count)),

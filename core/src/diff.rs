@@ -87,7 +87,7 @@ impl Edits {
     ) -> Diff {
         let mut diff = Diff::default();
         for edit in self.0 {
-            let change = Change { edit: &edit, cluster, pool, addon };
+            let change = Change { edit: &edit.revealed(), cluster, pool, addon };
             match rules.effect(&change).unwrap_or_else(|| usual_effect(rules, &change)) {
                 Effect::Nothing => {}
                 Effect::NotCompared => diff.not_compared.push(edit.path),
@@ -102,7 +102,7 @@ fn usual_effect(rules: &dyn Rules, change: &Change<'_>) -> Effect {
     let can = rules.capabilities();
     match (change.edit.field(), change.pool.is_some()) {
         ("name", false) if !can.has(Feature::RenameCluster) => Effect::Replace,
-        ("protect", _) if !can.has(Feature::StoredProtection) => Effect::Nothing,
+        ("protect", _) if !can.has(Feature::StoredProtection) => Effect::NotCompared,
         ("machineType", _) => match can.machine_type_change {
             Impact::InPlace => Effect::InPlace,
             Impact::Rolling => Effect::Rolling,
@@ -209,8 +209,7 @@ impl NodePoolUpdate {
 }
 
 impl AddonSpec {
-    /// Values from the secret file are compared, and then hidden. So is a list or object that the cloud holds where
-    /// the spec has a plain value, as it could contain secrets that the spec never named.
+    /// Values from the secret file are compared, and then dropped: not even a request for values shows them.
     pub(crate) fn diff(&self, rules: &dyn Rules, cluster: &Cluster, seen: &Addon) -> Result<Diff> {
         let mut edits = Edits::default();
         edits.field("version", seen.version.as_ref(), self.version.as_ref());
@@ -223,12 +222,8 @@ impl AddonSpec {
 
         let mut secret_paths = BTreeSet::new();
         leaf_paths("config".into(), &self.secret_values()?.unwrap_or_default(), &mut secret_paths);
-        for (edit, _) in diff.changes.iter_mut().filter(|(edit, _)| edit.field() == "config") {
-            if secret_paths.contains(&edit.path) {
-                *edit = Edit { secret: true, ..Edit::new(&edit.path, (), ()) };
-            } else if holds_object(&edit.from) {
-                edit.from = "(not shown)".into();
-            }
+        for (edit, _) in diff.changes.iter_mut().filter(|(edit, _)| secret_paths.contains(&edit.path)) {
+            *edit = Edit { secret: true, ..Edit::new(&edit.path, (), ()) };
         }
         Ok(diff)
     }
@@ -242,10 +237,6 @@ fn leaf_paths(path: String, value: &Value, paths: &mut BTreeSet<String>) {
         Value::Null => {}
         _ => drop(paths.insert(path)),
     }
-}
-
-fn holds_object(value: &Value) -> bool {
-    value.is_object() || value.as_array().is_some_and(|items| items.iter().any(holds_object))
 }
 
 /// Every value in `values`, as an edit from nothing.

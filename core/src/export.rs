@@ -1,5 +1,7 @@
 //! Live clusters as manifests.
 
+mod hidden;
+
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
@@ -31,6 +33,7 @@ pub struct Export {
     scope: Scope,
     profile: Option<String>,
     addon_values: bool,
+    show_values: bool,
 }
 
 /// What an [`Export`] found.
@@ -76,6 +79,7 @@ impl Export {
             scope: Scope::all(),
             profile: None,
             addon_values: false,
+            show_values: false,
         }
     }
 
@@ -99,6 +103,14 @@ impl Export {
     /// Whether add-ons' values are written as their `config`. They may hold secrets, so the default is no.
     pub fn addon_values(mut self, wanted: bool) -> Self {
         self.addon_values = wanted;
+        self
+    }
+
+    /// Whether all that [may be secret](crate::provider::secrets) is written, add-ons' values included.
+    ///
+    /// The default is no. Such settings are then left out, and so unmanaged, and a warning names them.
+    pub fn show_values(mut self, wanted: bool) -> Self {
+        self.show_values = wanted;
         self
     }
 
@@ -171,15 +183,39 @@ impl Export {
         match described {
             Ok((mut spec, cluster)) => {
                 provider.refine_export(&cluster, &mut spec).await?;
+                let left_out = self.leave_out_values(provider, &mut spec);
+                if !left_out.is_empty() {
+                    let settings = left_out.join(", ");
+                    outcome.notes.push(format!(
+                        "possible secrets are left out ({settings}); `--show-values` includes them"
+                    ));
+                }
                 let faults = spec.faults(provider.rules());
                 outcome
                     .notes
                     .extend(faults.iter().map(|fault| format!("its manifest needs an edit: {fault}")));
-                outcome.manifest = Some(self.manifest(provider, cluster, spec, has_namesake));
+                let mut manifest = self.manifest(provider, cluster, spec, has_namesake);
+                manifest.left_out = left_out;
+                outcome.manifest = Some(manifest);
             }
             Err(why) => outcome.skip(&why),
         }
         Ok(outcome)
+    }
+
+    /// Takes out what may be secret, and gives the paths of all that the spec lacks for that reason.
+    fn leave_out_values(&self, provider: &dyn Provider, spec: &mut ClusterSpec) -> Vec<String> {
+        if self.show_values {
+            return Vec::new();
+        }
+        let mut left_out = hidden::leave_out(spec);
+        // They were not read, as that can take a request for each add-on.
+        let may_have_values =
+            provider.rules().capabilities().has(Feature::AddonConfig) && !spec.addons.is_empty();
+        if may_have_values && !self.addon_values {
+            left_out.push("addons[*].config".into());
+        }
+        left_out
     }
 
     /// The cluster in full, as a listing may leave settings out, or `None` if it went in the meantime.
@@ -195,7 +231,8 @@ impl Export {
                 None => calls.list(&reference).await?,
             };
             addons.retain(|addon| !addon.platform_owned && addon.state.phase != Phase::Deleting);
-            let has_values = self.addon_values && provider.rules().capabilities().has(Feature::AddonConfig);
+            let has_values = (self.addon_values || self.show_values)
+                && provider.rules().capabilities().has(Feature::AddonConfig);
             for addon in &mut addons {
                 addon.config = match addon.config.take() {
                     None if has_values => {

@@ -36,6 +36,8 @@ pub struct Manifest {
     pub spec: ClusterSpec,
     /// An id that is written commented out, as pinning it is the consent to manage the cluster.
     pub(crate) offered_id: Option<ClusterId>,
+    /// The paths of the settings that an export left out as possible secrets. A comment names them.
+    pub(crate) left_out: Vec<String>,
     origin: Option<Origin>,
 }
 
@@ -43,7 +45,15 @@ impl Manifest {
     /// A manifest that comes from no file.
     pub fn new(owner: impl Into<String>, provider: impl Into<String>, spec: ClusterSpec) -> Self {
         let provider = provider.into().to_ascii_lowercase();
-        Self { owner: owner.into(), provider, profile: None, spec, offered_id: None, origin: None }
+        Self {
+            owner: owner.into(),
+            provider,
+            profile: None,
+            spec,
+            offered_id: None,
+            left_out: Vec::new(),
+            origin: None,
+        }
     }
 
     /// Fills in a fault's position from its path: that of the field, or else of the nearest one that encloses it.

@@ -12,6 +12,7 @@ mod option_types;
 mod options;
 pub mod reply;
 pub(crate) mod rules;
+pub mod secrets;
 pub(crate) mod supervision;
 pub mod text;
 pub mod yaml;

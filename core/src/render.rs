@@ -9,8 +9,9 @@ mod report;
 use std::fmt;
 
 pub(crate) use self::page::{WIDTH, wrap};
+use crate::Plan;
 
-/// A [`Plan`](crate::Plan) or [`Report`](crate::Report) as text, in parts that a program can send to different
+/// A [`Plan`] or [`Report`](crate::Report) as text, in parts that a program can send to different
 /// streams. `Display` gives them in order.
 ///
 /// Each part is whole lines, wrapped at 80 columns, with no control character from a cloud or a manifest. The
@@ -29,6 +30,21 @@ pub struct Rendered {
 impl fmt::Display for Rendered {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}{}", self.body, self.problems, self.summary.trim_end())
+    }
+}
+
+impl Plan {
+    /// Like [`render`](Self::render), with the values that are otherwise [hidden](crate::provider::secrets).
+    ///
+    /// The plan itself still saves none of them, so one that was loaded has none to show. Values from a
+    /// `configFrom` file are never shown.
+    pub fn render_with_values(&self, colour: bool) -> Rendered {
+        let mut revealed = self.clone();
+        let steps = revealed.clusters.iter_mut().flat_map(|cluster| &mut cluster.steps);
+        for edit in steps.flat_map(|step| &mut step.edits) {
+            *edit = edit.revealed();
+        }
+        revealed.render(colour)
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Subcommand;
 
 use super::account::clouds;
-use super::{Apply, Call, Destroy, Export, Files, Get, Kubeconfig, Node, Plan, Sim, Target};
+use super::{Apply, Call, Describe, Destroy, Export, Files, Get, Kubeconfig, Node, Plan, Sim};
 
 macro_rules! examples {
     ($($line:literal),+) => { concat!("Examples:", $("\n  ", $line),+) };
@@ -61,7 +61,7 @@ pub(crate) enum Command {
     Get(Get),
     /// Show one cluster with its pools, nodes, add-ons and messages
     #[command(after_help = examples!("anykube describe prod --provider digitalocean"))]
-    Describe(Target),
+    Describe(Describe),
     /// Print a cluster's kubeconfig, or merge it into yours
     #[command(after_help = examples!("anykube kubeconfig prod --provider digitalocean --expires 1h --merge"))]
     Kubeconfig(Kubeconfig),

@@ -30,6 +30,9 @@ pub(crate) struct Planning {
     /// Only the cluster of this name; may be repeated
     #[arg(long, value_name = "NAME")]
     pub(crate) only: Vec<String>,
+    /// Show the values that may be secret; saved plans and JSON never hold them
+    #[arg(long)]
+    pub(crate) show_values: bool,
 }
 
 #[derive(Debug, Args)]

@@ -17,6 +17,9 @@ pub(crate) struct Get {
     /// For add-ons: those that can be installed, not those that are
     #[arg(long)]
     pub(crate) available: bool,
+    /// Show the values that may be secret
+    #[arg(long)]
+    pub(crate) show_values: bool,
     #[command(flatten)]
     pub(crate) account: Account,
 }
@@ -34,6 +37,15 @@ pub(crate) enum Listing {
     Versions,
     Locations,
     MachineTypes,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Describe {
+    #[command(flatten)]
+    pub(crate) target: Target,
+    /// Show the values that may be secret
+    #[arg(long)]
+    pub(crate) show_values: bool,
 }
 
 #[derive(Debug, Args)]
@@ -65,6 +77,9 @@ pub(crate) struct Export {
     /// Include the add-ons' values, which may hold secrets
     #[arg(long)]
     pub(crate) addon_values: bool,
+    /// Include all values that may be secret, the add-ons' too
+    #[arg(long)]
+    pub(crate) show_values: bool,
     #[command(flatten)]
     pub(crate) account: Account,
 }

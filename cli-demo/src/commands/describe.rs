@@ -4,18 +4,21 @@ use anykube::provider::text::printable;
 use anykube::{Cluster, JsonMap, ProviderExt, Result, State};
 use serde_json::Value;
 
-use crate::args::Target;
+use crate::args::Describe;
 use crate::console::BOLD;
 use crate::parts::PoolNode;
 use crate::session::Session;
 use crate::table::{self, known};
 use crate::{Status, json};
 
-pub(crate) async fn show(session: &Session<'_>, target: &Target) -> Result<Status> {
-    let (provider, found) = session.find(target).await?;
+pub(crate) async fn show(session: &Session<'_>, args: &Describe) -> Result<Status> {
+    let (provider, found) = session.find(&args.target).await?;
     let reference = found.reference();
-    let (cluster, messages) =
+    let (mut cluster, messages) =
         tokio::try_join!(provider.describe(found), provider.clusters().messages(&reference))?;
+    if !args.show_values {
+        cluster.hide_values();
+    }
     session.console.result(&json::description(&cluster, &messages), || text(&cluster, &messages))?;
     Ok(Status::Success)
 }

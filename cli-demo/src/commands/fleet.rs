@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anykube::{DeleteCluster, Error, ErrorKind, Fleet, Plan, ProviderExt, Result};
+use anykube::{DeleteCluster, Error, ErrorKind, Fleet, Plan, ProviderExt, Rendered, Result};
 
 use crate::progress::{self, Detail};
 use crate::session::Session;
@@ -12,11 +12,15 @@ pub(crate) fn plan(session: &Session<'_>, args: &args::Plan) -> Result<Status> {
     let (console, fleet) = (session.console, planned_fleet(session, &args.planning)?);
     session.run(async {
         let plan = fleet.plan().await?;
+        let rendered = render(&plan, args.planning.show_values);
         if console.wants_json() {
             console.json(&plan)?;
-            console.err(&plan.render(true).problems);
+        }
+        // The JSON is a saved plan, so values that were asked for are shown beside it.
+        if console.wants_json() && !args.planning.show_values {
+            console.err(&rendered.problems);
         } else {
-            console.rendered(&plan.render(true))?;
+            console.rendered(&rendered)?;
         }
         if let Some(path) = &args.out {
             plan.save(path)?;
@@ -52,6 +56,7 @@ pub(crate) fn apply(session: &Session<'_>, args: &args::Apply) -> Result<Status>
             Some(saved) => fleet.plan_within(saved).await?,
             None => fleet.plan().await?,
         };
+        session.console.rendered(&render(&plan, args.planning.show_values))?;
         carry_out(session, fleet, &plan, args.yes).await
     })
 }
@@ -69,8 +74,13 @@ pub(crate) fn destroy(session: &Session<'_>, args: &args::Destroy) -> Result<Sta
         if let (Some(name), Some(provider), []) = (&args.name, &args.provider, &plan.clusters[..]) {
             session.guard("nothing was changed", note_absence(session, provider, &args.place, name)).await?;
         }
+        session.console.rendered(&plan.render(true))?;
         carry_out(session, fleet, &plan, args.yes).await
     })
+}
+
+fn render(plan: &Plan, show_values: bool) -> Rendered {
+    if show_values { plan.render_with_values(true) } else { plan.render(true) }
 }
 
 fn load(session: &Session<'_>, files: &[PathBuf]) -> Result<Fleet> {
@@ -101,9 +111,9 @@ async fn note_absence(session: &Session<'_>, provider: &str, place: &args::Place
     Ok(())
 }
 
+/// Asks about a plan that has been shown, and applies it.
 async fn carry_out(session: &Session<'_>, fleet: Fleet, plan: &Plan, yes: bool) -> Result<Status> {
     let console = session.console;
-    console.rendered(&plan.render(true))?;
     let question = if plan.destroy { "Delete these clusters for good?" } else { "Carry out this plan?" };
     let consent =
         session.guard("nothing was changed", console.confirm(question, yes || !plan.has_writes())).await;

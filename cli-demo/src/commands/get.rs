@@ -22,15 +22,24 @@ pub(crate) async fn list(session: &Session<'_>, args: &Get) -> Result<Status> {
     let query = Query { session, provider, scope, cluster };
     let (catalog, scope) = (provider.catalog(), &query.scope);
     match args.what {
-        Listing::Clusters => query.show(&query.clusters().await?),
-        Listing::Pools => query.show(
-            &query
-                .parts(async |cluster| match &cluster.node_pools {
-                    Some(pools) => Ok(pools.clone()),
-                    None => provider.node_pools().list(&cluster.reference()).await,
-                })
-                .await?,
-        ),
+        Listing::Clusters => {
+            let mut clusters = query.clusters().await?;
+            if !args.show_values {
+                clusters.iter_mut().for_each(Cluster::hide_values);
+            }
+            query.show(&clusters)
+        }
+        Listing::Pools => {
+            let pools = async |cluster: &Cluster| match &cluster.node_pools {
+                Some(pools) => Ok(pools.clone()),
+                None => provider.node_pools().list(&cluster.reference()).await,
+            };
+            let mut pools = query.parts(pools).await?;
+            if !args.show_values {
+                pools.iter_mut().for_each(|pool| pool.part.hide_values());
+            }
+            query.show(&pools)
+        }
         Listing::Nodes => {
             provider.rules().capabilities().require(Feature::ListNodes)?;
             let nodes = async |cluster: &Cluster| {
@@ -43,7 +52,11 @@ pub(crate) async fn list(session: &Session<'_>, args: &Get) -> Result<Status> {
         }
         Listing::Addons => {
             let addons = provider.addons().ok_or_else(|| Error::unsupported(Feature::Addons.what()))?;
-            query.show(&query.parts(async |cluster| addons.list(&cluster.reference()).await).await?)
+            let mut addons = query.parts(async |cluster| addons.list(&cluster.reference()).await).await?;
+            if !args.show_values {
+                addons.iter_mut().for_each(|addon| addon.part.hide_values());
+            }
+            query.show(&addons)
         }
         Listing::Versions => query.show(&query.versions().await?),
         Listing::Locations => query.show(&catalog.locations().await?),

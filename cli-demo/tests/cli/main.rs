@@ -11,4 +11,6 @@ mod secrets;
 #[cfg(unix)]
 mod signals;
 mod simulated;
+mod uncompared;
+mod values;
 mod world;

@@ -28,6 +28,8 @@ fn the_demo_rehearses_a_users_manifest() {
 #[cfg(unix)]
 #[test]
 fn sim_serves_and_records_until_it_is_stopped() {
+    use std::os::unix::fs::PermissionsExt;
+
     use crate::world::{signal, wait_until};
 
     /// Ends the server even if the test fails.
@@ -54,6 +56,7 @@ fn sim_serves_and_records_until_it_is_stopped() {
         assert!(recorded.lines().all(|line| serde_json::from_str::<serde_json::Value>(line).is_ok()));
         assert!(recorded.contains("createKubernetesCluster"));
         assert!(world.sim.secrets().iter().all(|secret| !recorded.contains(secret)));
+        assert_eq!(world.path("wire.jsonl").metadata().unwrap().permissions().mode() & 0o777, 0o600);
         signal(&sim.0, stop);
         assert_eq!(sim.0.wait().unwrap().code(), Some(0));
     }

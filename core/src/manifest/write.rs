@@ -32,6 +32,9 @@ impl Manifest {
             // JSON's quoting is YAML too, and keeps any id on its one line.
             text += &format!("{WHY_COMMENTED}\n# id: {}\n", Value::from(id.as_str()));
         }
+        for path in &self.left_out {
+            text += &format!("# Left out as a possible secret, and so unmanaged: {}\n", path.escape_debug());
+        }
         let body = Body {
             id: spec.id.as_ref(),
             location: &spec.location,

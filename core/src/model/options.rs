@@ -1,3 +1,4 @@
+use std::fmt;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -6,12 +7,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::JsonMap;
+use crate::provider::secrets::{self, Source};
 use crate::{Error, Result};
 
 /// A struct of settings that only one cloud has.
 ///
-/// It rejects unknown fields and leaves unset ones out when serialised. It holds no secret, only the paths of
-/// files that do.
+/// It rejects unknown fields and leaves unset ones out when serialised. For a password it holds the path of a file.
+/// Its names decide [what is hidden](crate::provider::secrets), so call free-form values `variables` or `overrides`.
 pub trait OptionSet: Serialize + DeserializeOwned + JsonSchema + Default {
     /// The name of the cloud that these settings belong to.
     const CLOUD: &'static str;
@@ -33,7 +35,7 @@ impl OptionSet for NoOptions {
 }
 
 /// An [`OptionSet`] with its type erased, as specs and clusters hold it. What is absent is unmanaged.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Options {
     cloud: String,
     values: JsonMap,
@@ -88,6 +90,10 @@ impl Options {
         &self.values
     }
 
+    pub(crate) fn values_mut(&mut self) -> &mut JsonMap {
+        &mut self.values
+    }
+
     /// The settings whose top-level key `keep` accepts.
     #[must_use]
     pub fn filter(&self, mut keep: impl FnMut(&str) -> bool) -> Self {
@@ -105,6 +111,15 @@ impl Options {
         let mut values = self.values.clone();
         crate::provider::json::merge_maps(&mut values, &other.values);
         Self { values, ..other.clone() }
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut values = self.values.clone();
+        secrets::hide_map("options", &mut values, Source::Spec);
+        let mut fields = f.debug_struct("Options");
+        fields.field("cloud", &self.cloud).field("values", &values).field("defect", &self.defect).finish()
     }
 }
 

@@ -29,7 +29,7 @@ pub(super) fn settings(page: &mut Page, edits: &[Edit]) {
             page.line(&lead, &format!("{path}: (secret)"), PLAIN);
             continue;
         }
-        for (path, _, to) in entries(path, &edit.from, &edit.to) {
+        for (path, _, to) in entries(edit) {
             page.line(&lead, &format!("{path}: {}", show(&path, to)), PLAIN);
         }
     }
@@ -42,7 +42,7 @@ pub(super) fn changes(page: &mut Page, edits: &[Edit]) {
             page.item(&format!("{INDENT}~ "), &format!("{}: (secret)", edit.path), YELLOW);
             continue;
         }
-        for (path, from, to) in entries(&edit.path, &edit.from, &edit.to) {
+        for (path, from, to) in entries(edit) {
             let (sign, style, values) = match (from, to) {
                 (Value::Null, to) => ('+', GREEN, show(&path, to)),
                 (from, Value::Null) => ('-', RED, show(&path, from)),
@@ -54,13 +54,15 @@ pub(super) fn changes(page: &mut Page, edits: &[Edit]) {
 }
 
 /// The entries that differ: maps key by key, taints one by one, and anything else whole.
-fn entries<'a>(path: &str, from: &'a Value, to: &'a Value) -> Vec<(String, &'a Value, &'a Value)> {
+fn entries(edit: &Edit) -> Vec<(String, &Value, &Value)> {
+    let (path, from, to) = (edit.path.as_str(), &edit.from, &edit.to);
     match path {
         "tags" | "labels" => {
             let keys: BTreeSet<_> =
                 [from, to].into_iter().filter_map(Value::as_object).flat_map(|map| map.keys()).collect();
-            let all = keys.into_iter().map(|key| (format!("{path}.{key}"), &from[key], &to[key]));
-            all.filter(|(_, from, to)| from != to).collect()
+            let (real_from, real_to) = edit.real_values();
+            let changed = keys.into_iter().filter(|key| real_from[key] != real_to[key]);
+            changed.map(|key| (format!("{path}.{key}"), &from[key], &to[key])).collect()
         }
         "taints" => {
             let [old, new] = [from, to].map(|list| list.as_array().map_or(&[][..], Vec::as_slice));
@@ -125,7 +127,7 @@ mod tests {
             ),
             Edit::new("taints", ["a=:NoExecute", "b=:NoExecute"], ["b=:NoExecute", "c=:NoExecute"]),
             Edit::new("scaling", 3, json!({"min": 1, "max": 5})),
-            Edit::new("config.replicas", "3", 3),
+            Edit::new("options.replicas", "3", 3),
             Edit::new("config.motd", "a", "two\nlines"),
             Edit { secret: true, ..Edit::new("config.password", (), ()) },
         ];
@@ -136,8 +138,8 @@ mod tests {
             "- taint: a=:NoExecute",
             "+ taint: c=:NoExecute",
             "~ nodes: 3 → autoscale 1-5",
-            r#"~ config.replicas: "3" → 3"#,
-            r#"~ config.motd: a → "two\nlines""#,
+            r#"~ options.replicas: "3" → 3"#,
+            r#"~ config.motd: (hidden) → "two\nlines""#,
             "~ config.password: (secret)",
         ];
         assert_eq!(written(changes, &edits), expected);

@@ -69,7 +69,8 @@ impl AddonLifecycle for Client {
         } else {
             return Ok(handle.finished());
         };
-        self.start(conceal_values(call, spec)?, handle).await
+        // The cloud merges the values into its own, so a refusal may quote those too.
+        self.start(conceal_values(call, spec)?.conceal_json(values(&seen)), handle).await
     }
 
     async fn uninstall(&self, cluster: &ClusterRef, spec: &AddonSpec) -> Result<Operation> {

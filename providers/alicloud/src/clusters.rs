@@ -81,7 +81,8 @@ impl ClusterLifecycle for Client {
         match &parts[..] {
             [] => Ok(handle.finished()),
             [part] => {
-                let evidence = Evidence { cluster_update: Some(part.clone()), ..Evidence::default() };
+                let (wanted, withheld) = part.clone().without_secrets();
+                let evidence = Evidence { cluster_update: Some(wanted), withheld, ..Evidence::default() };
                 self.start(self.update_call(part, &seen, &whole.json)?, handle.with_payload(&evidence)).await
             }
             _ => Err(Error::invalid(format!("this update needs {} writes", parts.len()))

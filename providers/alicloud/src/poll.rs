@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use anykube_core::provider::Fingerprint;
+use anykube_core::provider::secrets::Withheld;
 use anykube_core::{
     Cluster, ClusterId, ClusterUpdate, Error, ErrorKind, NodeId, NodePool, NodePoolUpdate, Operation,
     OperationKind, Phase, PoolId, Progress, Result, Scaling, Scope, State, Version,
@@ -26,6 +27,9 @@ const WAITS_A_PAGE: usize = 2;
 pub(crate) struct Evidence {
     pub cluster_update: Option<ClusterUpdate>,
     pub pool_update: Option<NodePoolUpdate>,
+    /// The secret options of either update.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<Withheld>,
     /// The update switches a pool's autoscaling off, at whatever count it has.
     pub switching_off: bool,
     pub version: Option<Version>,
@@ -166,7 +170,8 @@ impl Client {
         let want = evidence.cluster_update.as_ref().map(|update| update.options.clone());
         let seen = self.with_logs(seen, &want.unwrap_or_default()).await?;
         let updated =
-            evidence.cluster_update.as_ref().is_none_or(|update| update.reads_back(&AckRules, &seen));
+            evidence.cluster_update.as_ref().is_none_or(|update| update.reads_back(&AckRules, &seen))
+                && evidence.withheld.as_ref().is_none_or(|it| it.reads_back(&seen.options));
         let upgraded =
             evidence.version.as_ref().is_none_or(|to| seen.version.as_ref().is_some_and(|it| it.reaches(to)));
         Ok(Look::There(seen.state, updated && upgraded))
@@ -208,7 +213,8 @@ impl Client {
     }
 
     fn pool_shows(&self, operation: &Operation, seen: &NodePool, evidence: &Evidence) -> bool {
-        let updated = evidence.pool_update.as_ref().is_none_or(|it| it.reads_back(&AckRules, None, seen));
+        let updated = evidence.pool_update.as_ref().is_none_or(|it| it.reads_back(&AckRules, None, seen))
+            && evidence.withheld.as_ref().is_none_or(|it| it.reads_back(&seen.options));
         let upgraded = match (&evidence.version, &seen.version) {
             (None, _) => true,
             (Some(to), Some(version)) => version.reaches(to) || version.matches(to),

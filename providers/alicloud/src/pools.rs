@@ -67,10 +67,10 @@ impl NodePoolLifecycle for Client {
         if body == json!({}) && options.password_from.is_none() {
             return Ok(handle.finished());
         }
-        let mut wanted = update.clone();
+        let (mut wanted, withheld) = update.clone().without_secrets();
         let switching_off = *at(&body, "auto_scaling.enable") == false;
         wanted.scaling = wanted.scaling.filter(|_| !switching_off);
-        let evidence = Evidence { pool_update: Some(wanted), switching_off, ..Evidence::default() };
+        let evidence = Evidence { pool_update: Some(wanted), withheld, switching_off, ..Evidence::default() };
         let call = self.on_pool("ModifyClusterNodePool", Method::Put, cluster, pool)?;
         self.start(with_body(call, body, &options)?, handle.with_payload(&evidence)).await
     }

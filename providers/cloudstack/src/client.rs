@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anykube_core::provider::{Keys, async_trait};
+use anykube_core::provider::{Keys, async_trait, secrets};
 use anykube_core::{Account, Error, ErrorKind, Result, Retry, Timing};
 use anykube_http::{
     Endpoint, Method, Page, PageRequest, Protocol, Request, Response, Transport, read_pages,
@@ -136,7 +136,8 @@ impl Client {
             if name.ends_with("password") {
                 request = request.conceal(value.as_str());
             }
-            request = request.query(name, value);
+            request =
+                request.conceal_json(&secrets::texts_in(&name, &value.as_str().into())).query(name, value);
         }
         self.transport.decode(self, request, |response| open(command, &response)).await
     }

@@ -53,7 +53,8 @@ impl ClusterLifecycle for Client {
             return Ok(operation.finished());
         }
         self.write(cluster, self.update_request(cluster).json(&body)).await?;
-        Ok(Evidence { cluster: Some(update.clone()), ..Evidence::default() }.attach(operation))
+        let (update, withheld) = update.clone().without_secrets();
+        Ok(Evidence { cluster: Some(update), withheld, ..Evidence::default() }.attach(operation))
     }
 
     async fn upgrade(&self, cluster: &ClusterRef, to: &Version) -> Result<Operation> {

@@ -52,6 +52,8 @@ impl NodePoolLifecycle for Client {
         self.write_pool(cluster, pool, request.json(&body)).await?;
         let mut update = update.clone();
         update.count = update.count.and(body.count);
+        // No option of a pool can be updated, so none is withheld.
+        let (update, _) = update.without_secrets();
         let evidence = Evidence { pool: Some(update), ..Evidence::default() };
         Ok(evidence.attach(operation(OperationKind::Update, cluster, pool)))
     }

@@ -5,7 +5,7 @@ use anykube_core::{
     Cluster, ClusterLifecycle, ClusterRef, ClusterUpdate, CreateCluster, DeleteCluster, Error, ErrorKind,
     Kubeconfig, KubeconfigRequest, Operation, OperationKind, Phase, Result, Scope, Version,
 };
-use anykube_http::{Method, Request};
+use anykube_http::{Method, Request, blank_json};
 use serde_json::json;
 
 use crate::client::Client;
@@ -125,15 +125,17 @@ impl ClusterLifecycle for Client {
 
     async fn messages(&self, cluster: &ClusterRef) -> Result<Vec<String>> {
         let name = ClusterName::of(cluster)?;
-        let statuses = [
-            Some(self.required_view(&name).await?.status),
-            self.inventory(&name).await?.map(|view| view.status),
-        ];
+        let view = self.required_view(&name).await?;
+        let secrets = variables::secrets_of_cluster(&view);
+        let statuses = [Some(view.status), self.inventory(&name).await?.map(|view| view.status)];
         let mut conditions: Vec<_> =
             statuses.into_iter().flatten().flat_map(|status| status.conditions).collect();
         conditions.retain(|(_, condition)| !condition.message.is_empty());
         conditions.sort_by(|(_, a), (_, b)| a.last_transition_time.cmp(&b.last_transition_time));
-        Ok(conditions.into_iter().map(|(kind, condition)| format!("{kind}: {}", condition.message)).collect())
+        let line = |(kind, condition): (String, wire::Condition)| {
+            format!("{kind}: {}", blank_json(&secrets, &condition.message))
+        };
+        Ok(conditions.into_iter().map(line).collect())
     }
 }
 
@@ -146,13 +148,15 @@ impl Client {
         change: impl Fn(&mut wire::Cluster) -> Result<()>,
     ) -> Result<Operation> {
         let put = |before: &wire::Cluster, mut cluster: wire::Cluster| {
-            unreturned::record(Some(before), &mut cluster);
+            unreturned::remove_digests(&mut cluster.meta.annotations);
             // A PUT that lists pools may overwrite them, and one that lists none leaves them alone.
             cluster.spec.topology.node_pools.clear();
             with_cluster(
                 self.at_cluster("TanzuKubernetesClusterResourceService_Update", Method::Put, name),
                 &cluster,
             )
+            // A refusal may quote the values that were to be replaced.
+            .conceal_json(&variables::secrets_of_cluster(before))
         };
         let outcome = self.rewrite(self.view_request(name), put, change).await;
         self.recent.take_inherited(name);
@@ -173,11 +177,9 @@ impl Client {
 }
 
 fn with_cluster(request: Request, cluster: &wire::Cluster) -> Request {
-    let topology = &cluster.spec.topology;
-    let of_pools = topology.node_pools.iter().map(|pool| &pool.spec.overrides);
-    let lists = [&topology.variables, &topology.control_plane.overrides].into_iter().chain(of_pools);
-    let request = request.json(&json!({"tanzuKubernetesCluster": cluster}));
-    lists.map(Vec::as_slice).fold(request, variables::conceal)
+    request
+        .json(&json!({"tanzuKubernetesCluster": cluster}))
+        .conceal_json(&variables::secrets_of_cluster(cluster))
 }
 
 fn reaches_nodes(before: &wire::ClusterSpec, after: &wire::ClusterSpec) -> bool {
@@ -210,7 +212,6 @@ impl Tanzu {
         let default = class.and_then(|class| schema::default_value(&class.variable(variable)?.schema));
         let change = |view: &mut wire::Cluster| {
             view.spec.topology.variables.retain(|found| found.name != variable);
-            unreturned::forget(view, "variables", variable);
             Ok(())
         };
         let evidence =

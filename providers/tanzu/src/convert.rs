@@ -7,7 +7,7 @@ use anykube_core::{Addon, AddonConfig, Cluster, JsonMap, NodePool, Scaling, Tags
 use serde_json::Value;
 
 use state::{cluster_state, is_managed};
-pub(crate) use state::{install_state, package_state, state};
+pub(crate) use state::{install_state, own_state, package_state, pool_state, state};
 
 use crate::names::{Namespaced, Place};
 use crate::portable::{self, Effective};
@@ -43,7 +43,7 @@ pub(crate) fn cluster(place: &Place, view: &wire::Cluster, inventory: Option<&wi
             ("runningVersion", unless_default(status.kube_server_version.clone()).map(Into::into)),
         ]);
     }
-    cluster.details.extend(unreturned::detail(view));
+    cluster.details.extend(unreturned::of_cluster(view));
     cluster
 }
 
@@ -88,7 +88,7 @@ fn os_image(image: &wire::OsImage) -> Option<OsImage> {
 /// `inherited` holds the cluster's variables that the pool does not have to override.
 pub(crate) fn pool(view: &wire::Pool, inherited: &JsonMap) -> NodePool {
     let spec = &view.spec;
-    let mut pool = NodePool::new(view.name(), view.name(), state(&view.status));
+    let mut pool = NodePool::new(view.name(), view.name(), pool_state(view));
     (pool.scaling, pool.count) = match spec.autoscaler() {
         Some(bounds) => {
             let (min, max) = (bounds.min_count.unwrap_or(0), bounds.max_count.unwrap_or(0));
@@ -112,7 +112,7 @@ pub(crate) fn pool(view: &wire::Pool, inherited: &JsonMap) -> NodePool {
         overrides: unless_default(portable::other_overrides(&spec.overrides)),
     }
     .into();
-    pool.details.extend(unreturned::detail(view));
+    pool.details.extend(unreturned::of_pool(view));
     pool
 }
 

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::classes::has_moved_on;
 use crate::names::ClusterName;
 use crate::portable::{self, LABELS, TAINTS};
-use crate::{ClusterClass, ClusterOptions, OsImage, PoolOptions, marks, unreturned, variables, wire};
+use crate::{ClusterClass, ClusterOptions, OsImage, PoolOptions, marks, variables, wire};
 
 pub(crate) fn new_cluster(
     name: &ClusterName,
@@ -55,7 +55,6 @@ pub(crate) fn new_cluster(
         };
         topology.node_pools.push(wire::InlinePool { info, spec: pool.spec, ..Default::default() });
     }
-    unreturned::record(None, &mut cluster);
     Ok(cluster)
 }
 
@@ -111,7 +110,6 @@ pub(crate) fn new_pool(
         (spec.labels.clone(), spec.taints.clone(), spec.tags.clone());
     settings.marks = Some(request.marks.clone());
     change_pool(&mut pool, &settings, inherited, Some(class))?;
-    unreturned::record(None, &mut pool);
     Ok(pool)
 }
 

@@ -80,12 +80,13 @@ impl Client {
         };
         let Some(views) = views else { return Ok(look.of_absent()) };
         if look.kind == OperationKind::Delete {
-            return Ok(look.of_deletion(&views.own.meta.uid, convert::state(&views.own.status)));
+            return Ok(look.of_deletion(&views.own.meta.uid, convert::own_state(&views.own)));
         }
         let cluster = views.cluster(&name.place);
         let evidence = &look.evidence;
         let reads_back =
             evidence.cluster_update.as_ref().is_none_or(|update| update.reads_back(&TanzuRules, &cluster))
+                && evidence.secrets_read_back(&cluster.options, &cluster.details)
                 && evidence
                     .version
                     .as_ref()
@@ -130,6 +131,7 @@ impl Client {
         }
         let update = look.evidence.pool_update.as_ref();
         let reads_back = update.is_none_or(|update| update.reads_back(&TanzuRules, None, &pool))
+            && look.evidence.secrets_read_back(&pool.options, &pool.details)
             && look.evidence.removed.as_ref().is_none_or(|removed| removed.reads_back(&view.spec.overrides));
         Ok(look.of_work(pool.state, reads_back))
     }
@@ -193,7 +195,7 @@ fn unfinished_pools(pools: Option<&[wire::Pool]>, look: &Look) -> Option<State> 
     {
         return pending(format!("pool {missing} is not listed yet"));
     }
-    let states = pools.iter().map(|pool| (pool.name(), convert::state(&pool.status)));
+    let states = pools.iter().map(|pool| (pool.name(), convert::pool_state(pool)));
     let unfinished = states.filter(|(_, state)| !state.is_ready() && state.phase != Phase::Deleting);
     let (name, state) = unfinished.min_by_key(|(_, state)| state.phase != Phase::Failed)?;
     let message =

@@ -79,7 +79,7 @@ impl NodePoolLifecycle for Client {
         if let Some(count) = at_stake {
             self.check_autoscaling(&name, pool, count, &written).await?;
         }
-        Ok(handle(&name, pool, &written?, Evidence::of_pool_update(update, inherited)?))
+        Ok(handle(&name, pool, &written?, Evidence::of_pool_update(update, &inherited)?))
     }
 
     async fn delete(&self, cluster: &ClusterRef, pool: &PoolId) -> Result<Operation> {
@@ -165,10 +165,11 @@ impl Client {
     ) -> Result<Rewritten<wire::PoolSpec>> {
         let get = self.at_pool("NodepoolResourceService_Get", Method::Get, cluster, pool);
         let put = |before: &wire::Pool, mut view: wire::Pool| {
-            unreturned::record(Some(before), &mut view);
+            unreturned::remove_digests(&mut view.spec.metadata.annotations);
             // Cluster API refuses a count beside the autoscaler's bounds, even one that it reported itself.
             view.spec.replicas = view.spec.replicas.filter(|_| view.spec.autoscaler().is_none());
             with_pool(self.at_pool("NodepoolResourceService_Update", Method::Put, cluster, pool), &view)
+                .conceal_json(&variables::secrets(&before.spec.overrides))
         };
         match self.rewrite(get, put, change).await {
             Ok(written) => Ok(written),
@@ -183,7 +184,7 @@ impl Client {
 }
 
 fn with_pool(request: Request, pool: &wire::Pool) -> Request {
-    variables::conceal(request.json(&json!({"nodepool": pool})), &pool.spec.overrides)
+    request.json(&json!({"nodepool": pool})).conceal_json(&variables::secrets(&pool.spec.overrides))
 }
 
 fn handle(
@@ -217,7 +218,6 @@ impl Tanzu {
         let name = ClusterName::of(cluster)?;
         let change = |view: &mut wire::Pool| {
             view.spec.overrides.retain(|found| found.name != variable);
-            unreturned::forget(view, "overrides", variable);
             Ok(())
         };
         // The platform never adds an override, and one at the class's default would still hide the cluster's value.

@@ -4,7 +4,7 @@ use anykube_core::{Fault, JsonMap, NodePoolUpdate, Tags, Taint, TaintEffect};
 use serde_json::{Value, json};
 
 use crate::ClusterClass;
-use crate::variables::{overlay, visible};
+use crate::variables::{is_visible, overlay};
 use crate::wire::Variable;
 
 /// A variable, or one key of it.
@@ -119,18 +119,36 @@ pub(crate) fn overlay_pool(overrides: &mut Vec<Variable>, wanted: Option<&JsonMa
     overlay(overrides, Some(&wanted));
 }
 
-/// A pool's visible overrides, without what the portable fields say.
-pub(crate) fn other_overrides(overrides: &[Variable]) -> JsonMap {
-    let mut others = visible(overrides);
+/// What `inherited` says of the portable fields, without the keys beside them.
+pub(crate) fn only_fields(inherited: &JsonMap) -> JsonMap {
+    let mut fields = JsonMap::new();
     for slot in slots() {
-        let fields = others.get_mut(slot.variable).and_then(Value::as_object_mut);
-        let emptied =
-            slot.key.zip(fields).map(|(key, fields)| fields.remove(key).is_some() && fields.is_empty());
-        if emptied.unwrap_or(slot.key.is_none()) {
-            others.remove(slot.variable);
+        let Some(value) = slot.get(inherited).cloned() else { continue };
+        let variable = fields.entry(slot.variable).or_insert(Value::Null);
+        match slot.key {
+            Some(key) => variable[key] = value,
+            None => *variable = value,
         }
     }
-    others
+    fields
+}
+
+/// A variable's value without what the portable fields say, unless that is all of it.
+pub(crate) fn without_fields(variable: &Variable) -> Option<Value> {
+    let mut value = variable.value.clone();
+    for slot in slots().filter(|slot| slot.variable == variable.name) {
+        let key = slot.key?;
+        if value.as_object_mut().is_some_and(|fields| fields.remove(key).is_some() && fields.is_empty()) {
+            return None;
+        }
+    }
+    Some(value)
+}
+
+/// A pool's visible overrides, without what the portable fields say.
+pub(crate) fn other_overrides(overrides: &[Variable]) -> JsonMap {
+    let others = overrides.iter().filter(|variable| is_visible(variable));
+    others.filter_map(|variable| Some((variable.name.clone(), without_fields(variable)?))).collect()
 }
 
 /// The portable fields of a pool. `None` is "leave as it is".
@@ -227,6 +245,7 @@ fn text(value: &Value) -> String {
 mod tests {
     use super::*;
     use crate::ClassVariable;
+    use crate::variables::visible;
 
     #[test]
     fn an_override_of_one_key_keeps_the_rest_of_the_clusters_variable() {

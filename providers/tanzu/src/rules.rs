@@ -49,8 +49,8 @@ impl Rules for TanzuRules {
 
     fn effect(&self, change: &Change<'_>) -> Option<Effect> {
         let details = change.pool.map(|pool| &pool.details).or(change.cluster.map(|it| &it.details))?;
-        if change.addon.is_none() && unreturned::was_written(details, change.edit) {
-            return Some(Effect::Nothing);
+        if change.addon.is_none() && unreturned::covers(details, change.edit) {
+            return Some(Effect::NotCompared);
         }
         match (change.pool, change.addon) {
             (Some(_), _) => pool_effect(change.edit),
@@ -89,7 +89,7 @@ fn cluster_effect(edit: &Edit) -> Option<Effect> {
     Some(match path[..] {
         ["waitForKubeconfig"] if edit.from.is_null() && edit.to == true => Effect::Nothing,
         // A Supervisor does not report its core add-ons.
-        ["coreAddons", ..] if edit.from.is_null() => Effect::Nothing,
+        ["coreAddons", ..] if edit.from.is_null() => Effect::NotCompared,
         ["coreAddons" | "network", ..] => Effect::Replace,
         ["clusterClass"]
             if edit.from.as_str().zip(edit.to.as_str()).is_some_and(|(from, to)| has_moved_on(from, to)) =>
@@ -112,5 +112,5 @@ fn pool_effect(edit: &Edit) -> Option<Effect> {
 }
 
 fn variable_effect(name: &str) -> Effect {
-    if GENERATED.contains(&name) { Effect::Nothing } else { Effect::Rolling }
+    if GENERATED.contains(&name) { Effect::NotCompared } else { Effect::Rolling }
 }

@@ -1,140 +1,91 @@
-//! Variables that the server takes and never returns. Each write notes digests of the values that it adds, so that
-//! one which is absent afterwards is no difference.
-//!
-//! A later write cannot echo such a value and overwrites everything, so it drops the note on what it lacks.
+//! Variables that the server takes, and returns without their value. Nobody can tell whether those differ.
 
-use anykube_core::provider::json;
 use anykube_core::{Edit, JsonMap, Tags};
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
+use serde_json::Value;
 
-use crate::{portable, variables, wire};
+use crate::portable;
+use crate::variables::GENERATED;
+use crate::wire::{self, Variable};
 
-/// A stored format: a JSON object from paths below `options` to digests.
-const ANNOTATION: &str = "anykube-written";
-/// The key in `details` of the noted values that did not come back.
+/// The first release kept digests of variables here, from which a weak password could be guessed.
+const DIGESTS: &str = "anykube-written";
+/// The key in `details` of the paths below `options` whose values came back empty.
 const DETAIL: &str = "unreturned";
 
-/// A cluster or pool.
-pub(crate) trait HasVariables {
-    /// Its variables and overrides, laid out as in `options`.
-    fn variables(&self) -> Value;
-    fn annotations(&self) -> &Tags;
-    fn annotations_mut(&mut self) -> &mut Tags;
+/// Takes the digests out of the annotations of a cluster or pool that is about to be written.
+pub(crate) fn remove_digests(annotations: &mut Tags) {
+    annotations.remove(DIGESTS);
 }
 
-impl HasVariables for wire::Cluster {
-    fn variables(&self) -> Value {
-        let topology = &self.spec.topology;
-        json!({
-            "variables": variables::visible(&topology.variables),
-            "controlPlane": {"overrides": variables::visible(&topology.control_plane.overrides)},
-        })
-    }
-
-    fn annotations(&self) -> &Tags {
-        &self.meta.annotations
-    }
-
-    fn annotations_mut(&mut self) -> &mut Tags {
-        &mut self.meta.annotations
-    }
+/// The entry for a cluster's `details`, if anything came back empty.
+pub(crate) fn of_cluster(cluster: &wire::Cluster) -> Option<(String, Value)> {
+    let topology = &cluster.spec.topology;
+    detail(&[
+        ("variables", &topology.variables),
+        ("controlPlane.overrides", &topology.control_plane.overrides),
+    ])
 }
 
-impl HasVariables for wire::Pool {
-    fn variables(&self) -> Value {
-        json!({"overrides": portable::other_overrides(&self.spec.overrides)})
-    }
-
-    fn annotations(&self) -> &Tags {
-        &self.spec.metadata.annotations
-    }
-
-    fn annotations_mut(&mut self) -> &mut Tags {
-        &mut self.spec.metadata.annotations
-    }
+/// Like [`of_cluster`], for a pool.
+pub(crate) fn of_pool(pool: &wire::Pool) -> Option<(String, Value)> {
+    detail(&[("overrides", &pool.spec.overrides)])
 }
 
-fn is_empty(value: &Value) -> bool {
-    json::is_subset(value, &Value::Null)
-}
-
-fn digest(value: &Value) -> String {
-    let mut value = value.clone();
-    value.sort_all_objects();
-    URL_SAFE_NO_PAD.encode(Sha256::digest(value.to_string())).chars().take(16).collect()
-}
-
-/// The digest of each value that is neither empty nor an object, by its path.
-fn digests(object: &impl HasVariables) -> Tags {
-    fn collect(prefix: &str, object: &Value, found: &mut Tags) {
-        for (key, value) in object.as_object().into_iter().flatten() {
-            if value.is_object() {
-                collect(&format!("{prefix}{key}."), value, found);
-            } else if !is_empty(value) {
-                found.insert(format!("{prefix}{key}"), digest(value));
-            }
+fn detail(lists: &[(&str, &[Variable])]) -> Option<(String, Value)> {
+    let mut paths = Vec::new();
+    for (option, variables) in lists {
+        for variable in variables.iter().filter(|variable| !GENERATED.contains(&&*variable.name)) {
+            // The portable fields are known to come back, so theirs are really empty.
+            let value = portable::without_fields(variable);
+            value
+                .iter()
+                .for_each(|value| find_empty(format!("{option}.{}", variable.name), value, &mut paths));
         }
     }
-    let mut found = Tags::new();
-    collect("", &object.variables(), &mut found);
-    found
+    (!paths.is_empty()).then(|| (DETAIL.into(), paths.into()))
 }
 
-fn noted(object: &impl HasVariables) -> Tags {
-    object.annotations().get(ANNOTATION).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
-}
-
-fn missing(object: &impl HasVariables) -> Tags {
-    let mut noted = noted(object);
-    if !noted.is_empty() {
-        let present = digests(object);
-        noted.retain(|path, _| !present.contains_key(path));
-    }
-    noted
-}
-
-/// Notes, on an object that is about to be written, those of its values that this write or an earlier one added.
-pub(crate) fn record<T: HasVariables>(before: Option<&T>, after: &mut T) {
-    let (shown, earlier) = (before.map(digests).unwrap_or_default(), before.map(noted).unwrap_or_default());
-    let mut added = digests(after);
-    added.retain(|path, _| !shown.contains_key(path) || earlier.contains_key(path));
-    after.annotations_mut().remove(ANNOTATION);
-    if !added.is_empty() {
-        after.annotations_mut().insert(ANNOTATION.into(), json!(added).to_string());
+/// An object without keys does not count: a key that is wanted in it is absent, and so a difference.
+fn find_empty(path: String, value: &Value, paths: &mut Vec<String>) {
+    match value {
+        Value::Object(fields) => {
+            fields.iter().for_each(|(key, inner)| find_empty(format!("{path}.{key}"), inner, paths));
+        }
+        _ if value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty) => {
+            paths.push(path)
+        }
+        _ => {}
     }
 }
 
-/// Makes the removal of an unreturned variable a change, so that it is written.
-pub(crate) fn forget(object: &mut impl HasVariables, option: &str, name: &str) {
-    if missing(object).keys().any(|path| path.split('.').take(2).eq([option, name])) {
-        object.annotations_mut().remove(ANNOTATION);
-    }
+/// Whether any variable of the cluster or pool with these details came back empty.
+pub(crate) fn any(details: &JsonMap) -> bool {
+    details.contains_key(DETAIL)
 }
 
-/// The entry for the object's `details`, if it lacks anything that was written.
-pub(crate) fn detail(object: &impl HasVariables) -> Option<(String, Value)> {
-    let missing = missing(object);
-    (!missing.is_empty()).then(|| (DETAIL.into(), json!(missing)))
-}
-
-/// Whether an edit only asks again for a value that was written and not returned.
-pub(crate) fn was_written(details: &JsonMap, edit: &Edit) -> bool {
-    let noted = edit.path.strip_prefix("options.").and_then(|path| details.get(DETAIL)?.get(path)?.as_str());
-    noted.is_some_and(|noted| is_empty(&edit.from) && noted == digest(&edit.to))
+/// Whether an edit is of a value that came back empty, or of a key within one.
+pub(crate) fn covers(details: &JsonMap, edit: &Edit) -> bool {
+    let Some(path) = edit.path.strip_prefix("options.") else { return false };
+    let empty = details.get(DETAIL).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+    empty.filter_map(|empty| path.strip_prefix(empty)).any(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]
-    fn the_stored_format_stays() {
-        let spec = json!({"overrides": [{"name": "a", "value": {"b": "c", "empty": ""}}]});
-        let mut pool: wire::Pool = serde_json::from_value(json!({"fullName": {}, "spec": spec})).unwrap();
-        record(None, &mut pool);
-        assert_eq!(pool.annotations()[ANNOTATION], r#"{"overrides.a.b":"h5kj2gINFTP02Okh"}"#);
+    fn what_is_present_and_empty_is_listed_but_for_the_portable_fields() {
+        let overrides = json!([
+            {"name": "ntp"},
+            {"name": "proxy", "value": {"user": "me", "password": "", "more": {}}},
+            {"name": "nodePoolLabels", "value": []},
+            {"name": "node", "value": {"taints": [], "keys": []}},
+        ]);
+        let pool = serde_json::from_value(json!({"fullName": {}, "spec": {"overrides": overrides}})).unwrap();
+        let expected = json!(["overrides.ntp", "overrides.proxy.password", "overrides.node.keys"]);
+        assert_eq!(of_pool(&pool).unwrap().1, expected);
     }
 }

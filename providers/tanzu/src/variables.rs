@@ -1,29 +1,44 @@
 //! Lists of class variables: what of them is shown, and how they change.
 
 use anykube_core::JsonMap;
-use anykube_core::provider::json;
-use anykube_http::Request;
-use serde_json::Value;
+use anykube_core::provider::{json, secrets};
+use serde_json::{Value, json};
 
-use crate::wire::Variable;
+use crate::portable;
+use crate::wire::{self, Variable};
 
+const RELEASE_DATA: &str = "TKR_DATA";
 /// The generated variables that hold secrets.
 const SECRET: [&str; 2] = ["clusterEncryptionConfigYaml", "defaultRegistrySecret"];
 /// The platform generates these. They are kept in every write, and never shown or compared.
-pub(crate) const GENERATED: [&str; 3] = ["TKR_DATA", SECRET[0], SECRET[1]];
+pub(crate) const GENERATED: [&str; 3] = [RELEASE_DATA, SECRET[0], SECRET[1]];
+
+/// Whether a user may see it.
+pub(crate) fn is_visible(variable: &Variable) -> bool {
+    !GENERATED.contains(&&*variable.name) && !variable.value.is_null()
+}
 
 /// The variables that a user may see, by name.
 pub(crate) fn visible(variables: &[Variable]) -> JsonMap {
-    let visible = variables
-        .iter()
-        .filter(|variable| !GENERATED.contains(&&*variable.name) && !variable.value.is_null());
+    let visible = variables.iter().filter(|variable| is_visible(variable));
     visible.map(|variable| (variable.name.clone(), variable.value.clone())).collect()
 }
 
-/// Keeps the secrets among `variables` out of the request's errors.
-pub(crate) fn conceal(request: Request, variables: &[Variable]) -> Request {
-    let secrets = variables.iter().filter(|variable| SECRET.contains(&&*variable.name));
-    secrets.map(|secret| &secret.value).fold(request, Request::conceal_json)
+/// The values that no error or state may repeat. Any may be a secret, but for those that name what the platform offers.
+pub(crate) fn secrets(variables: &[Variable]) -> Value {
+    let free_form =
+        variables.iter().filter(|variable| ![RELEASE_DATA, "storageClass"].contains(&&*variable.name));
+    let values: Value = free_form.filter_map(portable::without_fields).collect();
+    // A message may also quote a password apart from its URL.
+    json!([secrets::texts_in("", &values), values])
+}
+
+/// The [`secrets`] of a cluster, its control plane and the pools that it lists.
+pub(crate) fn secrets_of_cluster(cluster: &wire::Cluster) -> Value {
+    let topology = &cluster.spec.topology;
+    let of_pools = topology.node_pools.iter().map(|pool| &pool.spec.overrides);
+    let lists = [&topology.variables, &topology.control_plane.overrides].into_iter().chain(of_pools);
+    lists.map(|variables| secrets(variables)).collect()
 }
 
 /// Takes out the secrets, which are never compared, from values that are to be stored.

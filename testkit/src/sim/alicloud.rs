@@ -308,7 +308,8 @@ impl Simulation for AlicloudSim {
         &[
             "x-acs-security-token",
             "x-acs-accesskey-id",
-            "user_config#config",
+            "config",
+            "!config_schema",
             "/attachscript",
             "login_password",
             "Password",

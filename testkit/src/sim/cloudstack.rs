@@ -208,7 +208,7 @@ impl Simulation for CloudStackSim {
     }
 
     fn secret_fields(&self) -> &'static [&'static str] {
-        &["apikey", "signature", "configdata", "dockerregistrypassword"]
+        &["apikey", "signature", "configdata", "dockerregistrypassword", "cniconfigdetails"]
     }
 
     fn secrets(&self) -> Vec<String> {

@@ -39,7 +39,7 @@ pub trait Simulation: Any + Send {
     fn meddle(&mut self, meddling: &Meddling, context: &Context) -> Result<(), String>;
 
     /// Names of the headers, parameters and JSON fields that hold secrets, beyond `authorization` and cookies.
-    /// Recordings hold `REDACTED` in their place.
+    /// Recordings hold `REDACTED` in their place. [`Exchange::scrub`](super::Exchange::scrub) gives the syntax.
     fn secret_fields(&self) -> &'static [&'static str];
 
     /// Every secret that this simulation accepts or has handed out, so that a test can search output for them.

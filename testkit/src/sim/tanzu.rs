@@ -184,6 +184,23 @@ impl Simulation for TanzuSim {
             "code_verifier",
             "/oauth2/#code",
             "kubeconfig",
+            "anykube-written",
+            "inlineValues",
+            "variables[].value",
+            "overrides[].value",
+            // These hold a pool's portable fields, or a name from the catalogue.
+            "!vmClass",
+            "!storageClass",
+            "!instanceType",
+            "!vmSize",
+            "!nodePoolLabels",
+            "!nodePoolTaints",
+            "!labels",
+            "!taints",
+            // A schema names passwords, and holds none.
+            "!schema",
+            "!valuesSchema",
+            "!variablesSchema",
         ]
     }
 

@@ -15,7 +15,10 @@ use crate::session::Session;
 pub(super) fn start(session: &Session<'_>, clouds: &Clouds, path: &Path) -> Result<Arc<OnceLock<Error>>> {
     let name = path.display().to_string();
     let unwritable = move |error| Error::invalid(format!("cannot write {name}: {error}"));
-    let file = File::options().create(true).append(true).open(path).map_err(&unwritable)?;
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.create(true).append(true).open(path).map_err(&unwritable)?;
     let (file, failure) = (Arc::new(Mutex::new(file)), Arc::new(OnceLock::new()));
     for simulator in &clouds.simulators {
         let (file, failure) = (file.clone(), failure.clone());

@@ -1,5 +1,6 @@
 //! An add-on in a request.
 
+use anykube_core::provider::secrets;
 use anykube_core::{AddonSpec, Result};
 use anykube_http::Request;
 use serde_json::Value;
@@ -12,8 +13,10 @@ pub(crate) fn entry(mut fields: Value, spec: &AddonSpec) -> Result<Value> {
     Ok(stated(&fields))
 }
 
-/// Keeps the values from the spec's secret file out of errors that repeat the request.
+/// Keeps the spec's secret file, and the secrets in its `config`, out of errors that repeat the request.
 pub(crate) fn conceal_values(request: Request, spec: &AddonSpec) -> Result<Request> {
+    let request =
+        request.conceal_json(&secrets::texts_in("config", spec.config.as_ref().unwrap_or(&Value::Null)));
     let mut secret_part = spec.clone();
     secret_part.config = None;
     let Some(secrets) = secret_part.wanted_config()? else { return Ok(request) };

@@ -1,6 +1,6 @@
 //! The bodies that create and modify a pool.
 
-use anykube_core::provider::text;
+use anykube_core::provider::{secrets, text};
 use anykube_core::{CreateNodePool, ExposeSecret, NodePool, NodePoolUpdate, Result, Scaling, Taint};
 use anykube_http::Request;
 use serde_json::{Value, json};
@@ -68,6 +68,8 @@ pub(crate) fn modify(update: &NodePoolUpdate, seen: &NodePool, whole: &Whole<wir
 
 /// The request with this body, and with the password if the options name its file.
 pub(crate) fn with_body(request: Request, mut body: Value, options: &PoolOptions) -> Result<Request> {
+    // An error may repeat the user data as it was sent, or decoded.
+    let request = request.conceal_json(&secrets::texts_in("", &json!([body, options])));
     let Some(path) = &options.password_from else { return Ok(request.json(&body)) };
     let password = text::read_secret(path)?;
     set(&mut body, "scaling_group.login_password", password.expose_secret());

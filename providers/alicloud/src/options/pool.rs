@@ -47,7 +47,7 @@ anykube_core::provider::options! {
         management: Management,
         /// Whether its nodes run the CloudMonitor agent.
         monitoring: bool,
-        /// A script that each new node runs, as plain text. Plans show it, so keep secrets out of it.
+        /// A script that each new node runs, as plain text. Plans and exports hide it by default.
         user_data: String,
     }
 

@@ -1,5 +1,6 @@
 //! What a handle remembers between looks.
 
+use anykube_core::provider::secrets::Withheld;
 use anykube_core::{ClusterUpdate, NodeId, NodePoolUpdate, Operation, Version};
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +10,9 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Evidence {
     /// The change that the cluster has to show.
     pub(crate) cluster: Option<ClusterUpdate>,
+    /// The secret options of that change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) withheld: Option<Withheld>,
     /// The change that the pool has to show.
     pub(crate) pool: Option<NodePoolUpdate>,
     /// The registries that the cluster has to show.

@@ -48,6 +48,9 @@ impl Look<'_> {
             // This holds for a failed cluster too, whose protection can be lifted.
             OperationKind::Update => match &self.evidence.cluster {
                 Some(update) if !update.reads_back(&DigitalOceanRules, cluster) => self.not_shown(state),
+                _ if self.evidence.withheld.as_ref().is_some_and(|it| !it.reads_back(&cluster.options)) => {
+                    self.not_shown(state)
+                }
                 _ if state.is_changing() => Progress::Pending(state.clone()),
                 _ => Progress::Done,
             },

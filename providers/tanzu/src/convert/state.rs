@@ -2,9 +2,10 @@
 
 use anykube_core::provider::reply::unless_default;
 use anykube_core::{Phase, State};
+use serde_json::Value;
 
 use super::version;
-use crate::{marks, wire};
+use crate::{marks, variables, wire};
 
 /// What the conditions that do not hold have to say.
 fn complaints(status: &wire::Status) -> String {
@@ -33,8 +34,27 @@ pub(super) fn is_managed(cluster: &wire::Cluster) -> bool {
     cluster.spec.tmc_managed || marks::read(&cluster.meta.labels).marks.owner.is_some()
 }
 
-/// A cluster is ready only when both of its views say so.
+/// A message can quote the object's free-form values, and any of them may be a secret.
+fn without(secrets: impl FnOnce() -> Value, mut state: State) -> State {
+    state.message = state.message.map(|text| anykube_http::blank_json(&secrets(), &text));
+    state
+}
+
+pub(crate) fn pool_state(pool: &wire::Pool) -> State {
+    without(|| variables::secrets(&pool.spec.overrides), state(&pool.status))
+}
+
+/// What the class view alone says.
+pub(crate) fn own_state(cluster: &wire::Cluster) -> State {
+    without(|| variables::secrets_of_cluster(cluster), state(&cluster.status))
+}
+
 pub(super) fn cluster_state(cluster: &wire::Cluster, inventory: Option<&wire::Inventory>) -> State {
+    without(|| variables::secrets_of_cluster(cluster), state_of_views(cluster, inventory))
+}
+
+/// A cluster is ready only when both of its views say so.
+fn state_of_views(cluster: &wire::Cluster, inventory: Option<&wire::Inventory>) -> State {
     let own = state(&cluster.status);
     let status = match inventory {
         _ if !own.is_ready() => return own,
@@ -81,16 +101,13 @@ pub(crate) fn package_state(status: &wire::Status) -> State {
         .message(&ready.message)
 }
 
-/// The message of a failed install can quote its values, and any of them may be a secret.
 pub(crate) fn install_state(install: &wire::Install) -> State {
-    let mut state = package_state(&install.status);
-    state.message = state.message.map(|text| anykube_http::blank_json(&install.spec.inline_values, &text));
-    state
+    without(|| install.spec.inline_values.clone(), package_state(&install.status))
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::json;
 
     use super::*;
 

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use anykube_core::provider::secrets::Withheld;
 use anykube_core::provider::{Fingerprint, json};
 use anykube_core::{
-    ClusterUpdate, Error, ErrorKind, JsonMap, NodePoolUpdate, OperationKind, Phase, Progress, Result, State,
-    Version,
+    ClusterUpdate, Error, ErrorKind, JsonMap, NodePoolUpdate, OperationKind, Options, Phase, Progress,
+    Result, State, Version,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{ClusterOptions, PoolOptions, convert, variables, wire};
+use crate::{ClusterOptions, PoolOptions, convert, portable, unreturned, variables, wire};
 
 /// A handle that is polled late gets this many looks, as any one of them may be stale.
 const LATE_LOOKS: u32 = 3;
@@ -27,7 +28,10 @@ pub(crate) struct Evidence {
     pub(crate) cluster_update: Option<ClusterUpdate>,
     pub(crate) version: Option<Version>,
     pub(crate) pool_update: Option<NodePoolUpdate>,
-    /// The cluster's variables that the pool inherits.
+    /// The secret options of either update.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) withheld: Option<Withheld>,
+    /// The portable fields that the pool inherits from the cluster's variables.
     pub(crate) inherited: JsonMap,
     pub(crate) removed: Option<Removed>,
     /// The wanted version, or range of versions, of a package install.
@@ -76,13 +80,25 @@ impl Evidence {
         let mut options: ClusterOptions = update.options.get()?;
         variables::drop_secrets(&mut options.variables);
         options.control_plane.iter_mut().for_each(|plane| variables::drop_secrets(&mut plane.overrides));
-        Ok(Self { cluster_update: Some(update.clone().options(options)), ..Self::default() })
+        let (update, withheld) = update.clone().options(options).without_secrets();
+        Ok(Self { cluster_update: Some(update), withheld, ..Self::default() })
     }
 
-    pub(crate) fn of_pool_update(update: &NodePoolUpdate, inherited: JsonMap) -> Result<Self> {
+    pub(crate) fn of_pool_update(update: &NodePoolUpdate, inherited: &JsonMap) -> Result<Self> {
         let mut options: PoolOptions = update.options.get()?;
         variables::drop_secrets(&mut options.overrides);
-        Ok(Self { pool_update: Some(update.clone().options(options)), inherited, ..Self::default() })
+        let (update, withheld) = update.clone().options(options).without_secrets();
+        Ok(Self {
+            pool_update: Some(update),
+            withheld,
+            inherited: portable::only_fields(inherited),
+            ..Self::default()
+        })
+    }
+
+    /// The secrets are checked all together, so not at all if one of them may have come back empty.
+    pub(super) fn secrets_read_back(&self, options: &Options, details: &JsonMap) -> bool {
+        self.withheld.as_ref().is_none_or(|withheld| unreturned::any(details) || withheld.reads_back(options))
     }
 
     pub(crate) fn after_write(self, before: &wire::Status, disturbs: bool) -> Self {

@@ -29,52 +29,116 @@ fn through(proxy: &Proxy, spec: ClusterSpec) -> Fleet {
     Fleet::new("platform").cluster(proxy.cloud.clone(), spec)
 }
 
-pub(crate) async fn a_variable_that_is_never_returned_is_no_difference() -> TestResult {
-    let world = World::new(harness());
-    let proxy = Proxy::start(&world, |call, _, body| {
+/// A proxy that changes each list of variables or overrides that a cluster or pool shows.
+async fn showing(world: &World, edit: fn(&mut Vec<Value>)) -> TestResult<Proxy> {
+    Proxy::start(world, move |call, _, body| {
         for key in ["variables", "overrides"].into_iter().filter(|_| !call.ends_with("clusterclasses")) {
-            edit_lists(body, key, &|list| list.retain(|variable| variable["name"] != "ntp"));
+            edit_lists(body, key, &edit);
         }
     })
-    .await?;
-    let spec = |server: &str| {
-        let pool = world.pool("batch").options(PoolOptions::default().override_variable("ntp", server));
-        world.spec("prod").options(of_class(OLD_CLASS).variable("ntp", server)).node_pool(pool)
-    };
-    for server in ["a.example.test", "b.example.test"] {
-        let fleet = through(&proxy, spec(server));
-        fleet.apply(fleet.plan().await?).await?;
-        assert!(fleet.plan().await?.is_empty());
-        assert_eq!(world.view("prod").settings["variables"]["ntp"], server);
-        assert_eq!(world.pool_view("prod", "batch").settings["overrides"]["ntp"], server);
-    }
+    .await
+}
 
-    // A write that cannot echo the variable loses it, which the next plan must show.
-    let cluster = proxy.cloud.find_cluster(&world.scope(), "prod").await?.reference();
-    let update = ClusterUpdate::default().options(ClusterOptions::default().description("other"));
-    proxy.cloud.wait(proxy.cloud.clusters().update(&cluster, &update).await?).await?;
-    assert!(world.view("prod").settings["variables"].get("ntp").is_none());
-    assert_eq!(through(&proxy, spec("b.example.test")).plan().await?.steps().count(), 1);
+fn set_ntp(list: &mut [Value], value: Value) {
+    for variable in list.iter_mut().filter(|variable| variable["name"] == "ntp") {
+        variable["value"] = value.clone();
+    }
+}
+
+fn with_ntp(world: &World, server: &str) -> ClusterSpec {
+    let pool = world.pool("batch").options(PoolOptions::default().override_variable("ntp", server));
+    world.spec("prod").options(of_class(OLD_CLASS).variable("ntp", server)).node_pool(pool)
+}
+
+pub(crate) async fn a_variable_that_comes_back_empty_is_not_compared() -> TestResult {
+    let blanks: [fn(&mut Vec<Value>); 2] =
+        [|list| set_ntp(list, json!("")), |list| set_ntp(list, Value::Null)];
+    for blank in blanks {
+        let world = World::new(harness());
+        let proxy = showing(&world, blank).await?;
+        let fleet = through(&proxy, with_ntp(&world, "a.example.test"));
+        fleet.apply(fleet.plan().await?).await?;
+        let plan = fleet.plan().await?;
+        assert!(plan.is_empty(), "{plan}");
+        assert_eq!(
+            plan.clusters[0].not_compared,
+            ["nodePools[1].options.overrides.ntp", "options.variables.ntp"]
+        );
+
+        let cluster = proxy.cloud.find_cluster(&world.scope(), "prod").await?.reference();
+        let secret = "https://me:s3cret@b.example.test";
+        let update = ClusterUpdate::default().options(ClusterOptions::default().variable("ntp", secret));
+        proxy.cloud.wait(proxy.cloud.clusters().update(&cluster, &update).await?).await?;
+        assert_eq!(world.view("prod").settings["variables"]["ntp"], secret);
+    }
     Ok(())
 }
 
-pub(crate) async fn a_change_beside_an_unreturned_variable_ends_with_both() -> TestResult {
+pub(crate) async fn a_variable_that_is_absent_is_a_difference() -> TestResult {
     let world = World::new(harness());
-    let spec = world.spec("prod").options(of_class(OLD_CLASS).variable("ntp", "a.example.test"));
-    converge(&world, &spec).await?;
-    let proxy = Proxy::start(&world, |call, _, body| {
-        if !call.ends_with("clusterclasses") {
-            edit_lists(body, "variables", &|list| list.retain(|variable| variable["name"] != "ntp"));
+    let spec = with_ntp(&world, "a.example.test");
+    let cluster = converge(&world, &spec).await?;
+    let proxy = showing(&world, |list| list.retain(|variable| variable["name"] != "ntp")).await?;
+    assert_eq!(through(&proxy, spec).plan().await?.steps().count(), 2);
+
+    for value in ["b.example.test", "https://me:s3cret@b.example.test"] {
+        let update = ClusterUpdate::default().options(ClusterOptions::default().variable("ntp", value));
+        let error =
+            proxy.cloud.wait(proxy.cloud.clusters().update(&cluster, &update).await?).await.unwrap_err();
+        assert!(error.message().contains("does not read back"), "{error}");
+    }
+    Ok(())
+}
+
+pub(crate) async fn no_digest_is_written_and_old_ones_go_with_the_next_write() -> TestResult {
+    let world = World::new(harness());
+    let cluster = converge(&world, &with_ntp(&world, "a.example.test")).await?;
+    let proxy = Proxy::start(&world, |_, _, body| {
+        for place in ["/tanzuKubernetesCluster/meta", "/nodepool/spec/metadata"] {
+            if let Some(metadata) = body.pointer_mut(place) {
+                metadata["annotations"]["anykube-written"] = r#"{"variables.ntp":"h5kj2gINFTP02Okh"}"#.into();
+            }
         }
     })
     .await?;
-    let fleet = through(&proxy, spec.tag("env", "prod"));
-    for _ in 0..2 {
-        fleet.apply(fleet.plan().await?).await?;
-    }
-    assert!(fleet.plan().await?.is_empty());
-    let held = world.view("prod");
-    assert_eq!((&*held.tags["env"], &held.settings["variables"]["ntp"]), ("prod", &json!("a.example.test")));
+    let (cloud, batch) = (&proxy.cloud, "batch".into());
+    let update = ClusterUpdate::default().options(ClusterOptions::default().description("other"));
+    cloud.wait(cloud.clusters().update(&cluster, &update).await?).await?;
+    let update = NodePoolUpdate::default().scaling(Scaling::Fixed(4));
+    cloud.wait(cloud.node_pools().update(&cluster, &batch, &update).await?).await?;
+    let bodies: Vec<_> = world.writes().into_iter().map(|write| write.request.body).collect();
+    assert_eq!(bodies.len(), 3);
+    assert!(bodies.iter().all(|body| !String::from_utf8_lossy(body).contains("anykube-written")));
+    Ok(())
+}
+
+pub(crate) async fn no_error_state_or_handle_repeats_a_variable() -> TestResult {
+    let world = World::new(harness());
+    let cluster = converge(&world, &with_ntp(&world, "s3cret-text")).await?;
+    let proxy = Proxy::start(&world, |call, status, body| {
+        let node = json!({"name": "node", "value": {"joinWith": "s3cret-text"}});
+        if let Some(view) = body.get_mut("tanzuKubernetesCluster") {
+            edit_lists(view, "variables", &|list| list.push(node.clone()));
+            let condition =
+                json!({"status": "FALSE", "severity": "ERROR", "message": "bad value s3cret-text"});
+            view["status"] = json!({"phase": "ERROR", "conditions": {"Ready": condition}});
+        }
+        if call.starts_with("PUT") && !call.contains("nodepools") {
+            (*status, *body) = (400, json!({"code": 3, "message": "bad value s3cret-text"}));
+        }
+    })
+    .await?;
+    let (clusters, pools) = (proxy.cloud.clusters(), proxy.cloud.node_pools());
+    let update = ClusterUpdate::default().options(ClusterOptions::default().description("other"));
+    let resize = NodePoolUpdate::default().scaling(Scaling::Fixed(4));
+    let shown = [
+        clusters.update(&cluster, &update).await.unwrap_err().to_string(),
+        clusters.get(&cluster).await?.unwrap().state.to_string(),
+        clusters.messages(&cluster).await?.join("\n"),
+    ];
+    assert!(shown.iter().all(|text| text.contains("bad value (hidden)")), "{shown:?}");
+    let handle = json!(pools.update(&cluster, &"main".into(), &resize).await?).to_string();
+    assert!(!handle.contains("s3cret"), "{handle}");
     Ok(())
 }
 
