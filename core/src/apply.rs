@@ -20,12 +20,14 @@ use self::run::{ClusterRun, Mode, Runner};
 use crate::fleet::Member;
 use crate::format::Format;
 use crate::plan::pair;
-use crate::{Fleet, Operation, Plan};
+use crate::{Consents, Fleet, Operation, Plan};
 
 /// How far a plan has been carried out. It holds no secret: store it between calls to [`Fleet::advance`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Checkpoint {
     format: Format<1>,
+    #[serde(default)]
+    consents: Consents,
     clusters: Vec<ClusterRun>,
 }
 
@@ -44,7 +46,11 @@ impl Checkpoint {
 /// The checkpoint at which nothing has been done yet.
 impl From<Plan> for Checkpoint {
     fn from(plan: Plan) -> Self {
-        Self { format: Format, clusters: plan.clusters.into_iter().map(ClusterRun::new).collect() }
+        Self {
+            format: Format,
+            consents: plan.consents,
+            clusters: plan.clusters.into_iter().map(ClusterRun::new).collect(),
+        }
     }
 }
 
@@ -54,7 +60,7 @@ impl From<Plan> for Checkpoint {
 #[serde(rename_all = "kebab-case")]
 #[must_use = "unless the work has ended, store the checkpoint and call again"]
 pub enum Advance {
-    /// Every step is done.
+    /// Every step is done, and each changed cluster was seen to match its spec.
     Done(Report),
     /// Nothing more will be done, and something failed or was refused.
     Failed(ApplyError),
@@ -72,7 +78,8 @@ impl Fleet {
     /// Carries out a plan of this fleet's, and waits until every step has ended.
     ///
     /// Each step reads the cloud again before it writes: it is skipped if its work is done, and fails as
-    /// `OutOfDate` if what it relied on has changed. One cluster's failure does not stop the others. If this future
+    /// `OutOfDate` if what it relied on has changed. After its last step a cluster is read once more, and fails as
+    /// `OutOfDate` unless it matches its spec. One cluster's failure does not stop the others. If this future
     /// is dropped or the process killed, planning and applying again finishes the job.
     ///
     /// # Errors
@@ -132,17 +139,21 @@ impl Fleet {
         desks: &'a Desks,
         mode: Mode,
     ) -> Vec<(Runner<'a>, &'a mut ClusterRun)> {
+        let consents = checkpoint.consents;
         let keyed = self.members.iter().enumerate().map(|(index, member)| (member.key(), index));
         let members = pair(checkpoint.clusters.iter().map(|run| run.plan.key()), keyed);
         let open =
             checkpoint.clusters.iter_mut().zip(members).enumerate().filter(|(_, (run, _))| !run.has_ended());
         open.filter_map(|(index, (run, member))| {
             let member: Option<&Member> = member.map(|member| &self.members[member]);
-            let Some((member, desk)) = member.and_then(|member| Some((member, desks.of(member)?))) else {
+            let runner = member.and_then(|member| {
+                let (provider, desk) = (member.provider.as_deref().ok()?, desks.of(member)?);
+                Some(Runner { fleet: self, member, provider, desk, consents, index, mode })
+            });
+            if runner.is_none() {
                 run.abandon();
-                return None;
-            };
-            Some((Runner { fleet: self, member, desk, index, mode }, run))
+            }
+            Some((runner?, run))
         })
         .collect()
     }

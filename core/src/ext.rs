@@ -5,8 +5,8 @@ use futures_util::future::try_join_all;
 
 use crate::catalog::check_location;
 use crate::fault::suggest;
-use crate::plan::pools::check_spare;
-use crate::wait::{Sightings, within};
+use crate::plan::capacity::check_spare;
+use crate::wait::{GRACE, Sightings, read_limit, stalled, within};
 use crate::{
     Cluster, ClusterRef, ClusterUpdate, Error, ErrorKind, Feature, Node, NodePool, NodePoolUpdate, Operation,
     OperationKind, Phase, PoolId, Pools, Provider, Result, Scaling, Scope, State,
@@ -31,7 +31,9 @@ pub trait ProviderExt: Provider + sealed::Erase {
         let mut pause = timing.poll_min.saturating_sub(operation.elapsed());
         while !operation.done {
             tokio::time::sleep(pause).await;
-            let look = self.poll(&mut operation).await;
+            let left = read_limit(timing.timeout).saturating_sub(began.elapsed()).saturating_add(GRACE);
+            let look = tokio::time::timeout(left, self.poll(&mut operation)).await;
+            let look = look.unwrap_or_else(|_| Err(stalled()));
             if let Some(end) = seen.absorb(&operation, look) {
                 return end;
             }

@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
+use crate::absence::{list_elsewhere, look_twice, stands_elsewhere};
 use crate::ext::{candidates, only_cluster};
 use crate::provider::{Rules, if_present};
+use crate::wait::{read_limit, unanswered};
 use crate::{
-    ClusterSpec, Connection, Consents, Event, Fault, IntoProvider, Manifest, Provider, Registry, Result,
-    Scope,
+    AccountKey, Cluster, ClusterSpec, Connection, Consents, Event, Fault, IntoProvider, Manifest, Phase,
+    Provider, Registry, Result, Scope,
 };
 
 const USUAL_PARALLELISM: usize = 32;
@@ -33,6 +35,13 @@ pub struct Fleet {
 
 type Watcher = dyn Fn(&Event) + Send + Sync;
 type Locator = dyn Fn(&mut Fault) + Send + Sync;
+
+/// Equal for providers that may stand in for each other.
+pub(crate) type Route = (AccountKey, u64);
+
+pub(crate) fn route(provider: &dyn Provider) -> Route {
+    (provider.account().key(), provider.route())
+}
 
 /// One cluster of a fleet.
 #[derive(Clone)]
@@ -134,11 +143,11 @@ impl Fleet {
         self
     }
 
-    /// Adds the live cluster with this name or id, in order to destroy it without a spec. If there is none, nothing
-    /// is added. Only an id counts as pinned.
+    /// Adds the live cluster with this name or id, in order to destroy it without a spec. If two looks find none,
+    /// nothing is added. Only an id counts as pinned.
     ///
     /// # Errors
-    /// If the look-up fails or is ambiguous.
+    /// If the look-up fails or is ambiguous. `Refused` if the owner's cluster of this name stands outside `scope`.
     pub async fn existing(
         mut self,
         provider: impl IntoProvider,
@@ -146,13 +155,36 @@ impl Fleet {
         name_or_id: &str,
     ) -> Result<Self> {
         let provider = provider.into_provider();
-        let candidates = candidates(provider.as_ref(), scope, name_or_id).await?;
-        let Some(found) = if_present(only_cluster(candidates, name_or_id))? else { return Ok(self) };
+        let limit = read_limit(self.step_limit(provider.as_ref()));
+        let search = tokio::time::timeout(limit, self.look_up(provider.as_ref(), scope, name_or_id)).await;
+        let found = search.map_err(|_| unanswered(&provider.account().provider, limit))??;
+        let Some(found) = found else { return Ok(self) };
         let version = found.version.clone().map_or_else(|| "0.0".parse(), Ok)?;
         let mut spec = ClusterSpec::new(&found.name, &found.location, version);
         spec.id = Some(found.id).filter(|id| id.as_str() == name_or_id);
         self.members.push(Member { scope: found.scope, ..Member::new(provider, &self.owner, spec) });
         Ok(self)
+    }
+
+    async fn look_up(
+        &self,
+        provider: &dyn Provider,
+        scope: &Scope,
+        name_or_id: &str,
+    ) -> Result<Option<Cluster>> {
+        let find =
+            || async { if_present(only_cluster(candidates(provider, scope, name_or_id).await?, name_or_id)) };
+        if let Some(found) = look_twice(provider.timing().last_look(), Option::is_none, find).await? {
+            return Ok(Some(found));
+        }
+        let is_meant = |cluster: &Cluster| {
+            let is_namesake = cluster.name == name_or_id && cluster.owner.as_ref() == Some(&self.owner);
+            (is_namesake || cluster.id.as_str() == name_or_id) && cluster.state.phase != Phase::Deleting
+        };
+        match list_elsewhere(provider, scope).await?.into_iter().find(is_meant) {
+            Some(namesake) => Err(stands_elsewhere(scope, &namesake)),
+            None => Ok(None),
+        }
     }
 
     /// Lets plans mark the unmarked clusters and pools that the specs name.
@@ -190,8 +222,8 @@ impl Fleet {
         self
     }
 
-    /// Sets the limit for each write of a step and its wait, in place of its provider's [`Timing::timeout`](crate::Timing::timeout).
-    /// `None` is unlimited.
+    /// Sets the limit for a plan, and for each write of a step and its wait, in place of the provider's
+    /// [`Timing::timeout`](crate::Timing::timeout). `None` is unlimited.
     #[must_use]
     pub fn timeout(mut self, limit: impl Into<Option<Duration>>) -> Self {
         self.timeout = Some(limit.into());

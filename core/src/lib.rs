@@ -3,6 +3,7 @@
 //! This crate names no cloud and speaks no HTTP. Programs depend on `anykube`, which re-exports it together with
 //! the providers. A provider's author depends on this crate, and finds their tools in [`provider`].
 
+mod absence;
 mod admit;
 mod apply;
 mod capabilities;
@@ -48,7 +49,7 @@ pub use lifecycle::{AddonLifecycle, ClusterLifecycle, IntoProvider, NodePoolLife
 pub use manifest::Manifest;
 pub use model::*;
 pub use operation::{Operation, OperationKind, Progress};
-pub use plan::{Action, ClusterPlan, Condition, Consents, LeftOver, Plan, Step, UntouchedPool};
+pub use plan::{Action, ClusterPlan, Condition, Consents, LeftOver, NodeCounts, Plan, Step, UntouchedPool};
 pub use provider::rules::Cloud;
 pub use registry::Registry;
 pub use render::Rendered;

@@ -11,7 +11,7 @@ use crate::{
     Account, Addon, AddonId, AddonSpec, AssociatedResource, Catalog, Cluster, ClusterRef, ClusterSpec,
     ClusterUpdate, CreateCluster, CreateNodePool, DeleteCluster, Error, Fault, Feature, Kubeconfig,
     KubeconfigRequest, Node, NodeId, NodePool, NodePoolUpdate, Operation, Options, PoolId, Progress,
-    RemoveNode, Result, Scope, Timing, Version,
+    RemoveNode, Result, Scope, State, Timing, Version,
 };
 
 /// One account of one cloud. [`ProviderExt`](crate::ProviderExt) adds waiting and look-up by name.
@@ -34,6 +34,12 @@ pub trait Provider: Debug + Send + Sync + 'static {
 
     /// The intervals and limits for this provider's requests and waits.
     fn timing(&self) -> Timing;
+
+    /// Equal for providers of one account whose requests travel alike: same proxy, certificates and timing.
+    /// A fleet lets those share listings and polls. By default a provider shares only with itself.
+    fn route(&self) -> u64 {
+        std::ptr::from_ref(self).addr() as u64
+    }
 
     /// Calls on clusters.
     fn clusters(&self) -> &dyn ClusterLifecycle;
@@ -96,6 +102,22 @@ pub trait ClusterLifecycle: Send + Sync {
     /// [`list`](Self::list), or `None` if the account is so large that [`named`](Self::named) is cheaper.
     async fn list_if_short(&self, scope: &Scope) -> Result<Option<Vec<Cluster>>> {
         self.list(scope).await.map(Some)
+    }
+
+    /// The account's clusters that `scope` leaves out, or `None` if it leaves nothing out. They show that a
+    /// location or project is mistaken. Override it where a listing of all locations still omits some.
+    async fn list_elsewhere(&self, scope: &Scope) -> Result<Option<Vec<Cluster>>> {
+        let Some(location) = &scope.location else { return Ok(None) };
+        let mut clusters = self.list(&Scope { location: None, ..scope.clone() }).await?;
+        clusters.retain(|cluster| !cluster.is_in(location));
+        Ok(Some(clusters))
+    }
+
+    /// Work that the cloud has accepted for a cluster, though it and its pools and add-ons all look settled.
+    /// Override it where the cloud lists such work, and let a `Settle` handle on the cluster wait for it.
+    async fn queued_work(&self, cluster: &ClusterRef) -> Result<Option<State>> {
+        let _ = cluster;
+        Ok(None)
     }
 
     /// One cluster, or `None` if the cloud says that it is gone or never was.

@@ -1,26 +1,31 @@
 //! Planning: observe the clouds, then decide the steps with pure functions.
 
 mod addons;
+pub(crate) mod capacity;
 mod cluster;
 mod destroy;
 mod file;
 mod make;
+pub(crate) mod mismatch;
 pub(crate) mod observe;
 mod ownership;
-pub(crate) mod pools;
+mod pools;
 #[cfg(test)]
 mod properties;
 mod review;
+pub(crate) mod roster;
 mod saved;
 mod step;
+mod successor;
+mod survey;
 pub(crate) mod versions;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::cluster::{creation_edits, first_call};
+pub(crate) use self::cluster::{creation_edits, first_call, steps_left};
 pub(crate) use self::make::broken;
 pub(crate) use self::saved::pair;
-pub use self::step::{Action, Step};
+pub use self::step::{Action, NodeCounts, Step};
 use crate::fleet::Member;
 use crate::format::Format;
 use crate::{Account, ClusterId, ClusterRef, Error, NodePool, PoolId, Scope, State};
@@ -149,6 +154,11 @@ impl ClusterPlan {
             warnings: Vec::new(),
             error: None,
         }
+    }
+
+    /// Where its cluster is looked for.
+    pub(crate) fn place(&self) -> Scope {
+        Scope { location: Some(self.location.clone()), ..self.scope.clone() }
     }
 
     pub(crate) fn key(&self) -> Key<'_> {

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 /// Every poll interval, back-off, settling time and window. The defaults suit real clouds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Timing {
     /// The shortest time between polls: 0.25 s.
@@ -64,6 +64,16 @@ impl Timing {
     pub fn timeout(mut self, limit: impl Into<Option<Duration>>) -> Self {
         self.timeout = limit.into();
         self
+    }
+
+    /// The pause before a read that showed nothing is made again: 0.1 s.
+    pub(crate) fn second_look(&self) -> Duration {
+        self.window / 100
+    }
+
+    /// The pause before a cluster that was to be destroyed is looked for again, and called gone: 1 s.
+    pub(crate) fn last_look(&self) -> Duration {
+        self.window / 10
     }
 
     /// The pause before the next look at work that began `elapsed` ago: an eighth of that, within the bounds.

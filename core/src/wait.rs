@@ -7,6 +7,12 @@ use serde::{Deserialize, Serialize};
 use crate::{ClusterRef, Error, ErrorKind, Operation, Progress, Provider, Result, Retry, State};
 
 const MESSAGES_SHOWN: usize = 3;
+/// How many looks in a row must find the target missing before it counts as gone.
+pub(crate) const LOOKS_AT_NOTHING: u32 = 3;
+/// How long past a deadline the look that falls on it may take.
+pub(crate) const GRACE: Duration = Duration::from_secs(1);
+/// However short the time limit, reads get this long, so that its error can say what they showed.
+const LEAST_READ_LIMIT: Duration = Duration::from_secs(2);
 
 /// What the looks at some work have shown so far.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,6 +20,9 @@ pub(crate) struct Sightings {
     pub(crate) state: Option<State>,
     /// Why the latest look or write did not get through.
     pub(crate) obstacle: Option<Error>,
+    /// How many looks in a row have found nothing.
+    #[serde(default)]
+    pub(crate) misses: u32,
 }
 
 impl Sightings {
@@ -22,7 +31,7 @@ impl Sightings {
         let error = match look {
             Ok(Progress::Done) => return Some(Ok(())),
             Ok(Progress::Pending(state)) => {
-                *self = Self { state: Some(state), obstacle: None };
+                *self = Self { state: Some(state), obstacle: None, misses: 0 };
                 return None;
             }
             Ok(Progress::Failed(error)) => error,
@@ -32,6 +41,10 @@ impl Sightings {
                 return None;
             }
         };
+        if error.is_not_found() && self.misses + 1 < LOOKS_AT_NOTHING {
+            self.misses += 1;
+            return None;
+        }
         Some(Err(error.with_provider(&operation.provider).with_resource(operation)))
     }
 
@@ -43,15 +56,14 @@ impl Sightings {
         subject: &str,
         limit: Duration,
     ) -> Error {
-        let limit = jiff::SignedDuration::try_from(limit).unwrap_or(jiff::SignedDuration::MAX);
-        let mut message = format!("not finished after {limit:#}");
+        let mut message = format!("not finished after {}", shown(limit));
         if let Some(state) = &self.state {
             message += &format!(", last state {state}");
         }
         if let Some(obstacle) = &self.obstacle {
             message += &format!(", last error: {obstacle}");
         } else if let Some(cluster) = cluster
-            && let Ok(messages) = provider.clusters().messages(cluster).await
+            && let Ok(Ok(messages)) = tokio::time::timeout(GRACE, provider.clusters().messages(cluster)).await
             && !messages.is_empty()
         {
             let recent = &messages[messages.len().saturating_sub(MESSAGES_SHOWN)..];
@@ -65,6 +77,28 @@ impl Sightings {
             .with_last_state(self.state.clone())
             .with_hint("the work may still be running: run again to keep waiting, or allow more time")
     }
+}
+
+fn shown(limit: Duration) -> String {
+    format!("{:#}", jiff::SignedDuration::try_from(limit).unwrap_or(jiff::SignedDuration::MAX))
+}
+
+/// How long reads may take under this time limit before they are dropped.
+pub(crate) fn read_limit(limit: Option<Duration>) -> Duration {
+    limit.map_or(Duration::MAX, |limit| limit.max(LEAST_READ_LIMIT))
+}
+
+/// The error of a request that was dropped at the deadline.
+pub(crate) fn stalled() -> Error {
+    Error::new(ErrorKind::Timeout, "the cloud did not finish answering a request").with_retry(Retry::Safe)
+}
+
+/// The error of reads that were dropped after `limit`.
+pub(crate) fn unanswered(provider: &str, limit: Duration) -> Error {
+    Error::new(ErrorKind::Timeout, format!("the cloud could not be read within {}", shown(limit)))
+        .with_retry(Retry::Safe)
+        .with_provider(provider)
+        .with_hint("try again, or allow more time")
 }
 
 /// `pause`, cut short so that the last look falls on the deadline. `None` once that has passed.

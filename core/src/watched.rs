@@ -57,6 +57,11 @@ impl Provider for Watched {
         self.inner.timing()
     }
 
+    /// Only clones have the same watcher.
+    fn route(&self) -> u64 {
+        Arc::as_ptr(&self.watcher).addr() as u64
+    }
+
     fn clusters(&self) -> &dyn ClusterLifecycle {
         self.inner.clusters()
     }

@@ -107,7 +107,9 @@ async fn note_absence(session: &Session<'_>, provider: &str, place: &args::Place
     let error = session.connect(provider, place)?.find_cluster(&place.scope(), name).await.err();
     let absent = error.filter(|error| error.kind() == ErrorKind::NotFound);
     let hint = absent.as_ref().and_then(Error::hint).map(|hint| format!("; {hint}")).unwrap_or_default();
-    session.console.note(&format!("there is no cluster `{name}`{hint}"));
+    session
+        .console
+        .note(&format!("there is no cluster `{name}` (looked in {} on {provider}){hint}", place.scope()));
     Ok(())
 }
 

@@ -1,23 +1,33 @@
-//! What a step does next, decided from a fresh read each time. Nothing here writes or sleeps.
+//! What a step does next, decided from a fresh read each time. Nothing here writes, or waits for work.
 
 mod addon;
+mod capacity;
+mod check;
 mod cluster;
 mod pool;
+mod race;
 mod replace;
+mod upgrade;
 mod wait;
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::machine::StepRun;
+use super::desk::Freshness;
+use super::machine::{StepRun, Suspicion};
 use super::run::Runner;
 use super::write::{Change, Write};
 use super::{Event, EventKind};
+use crate::absence::{get_cluster, list_pools, look_twice};
 use crate::diff::Diff;
 use crate::plan::broken;
+use crate::plan::mismatch::departures;
+use crate::plan::observe::Listing;
+use crate::plan::roster::Roster;
 use crate::provider::{Effect, Rules};
 use crate::{
     Action, Cluster, ClusterPlan, ClusterRef, ClusterSpec, Edit, Error, ErrorKind, Operation, OperationKind,
-    Phase, Provider, Result, State, Step, Timing,
+    Phase, Provider, Result, RunState, State, Step, Timing,
 };
 
 pub(super) enum Decision {
@@ -27,8 +37,15 @@ pub(super) enum Decision {
     Await(Box<Operation>),
     /// Not yet: decide again at the next poll.
     Pause(State),
-    /// A listing lacks something that should be there. If that lasts a window, it is this error.
-    Missing(Error),
+    /// This outcome, once enough further reads have raised the same suspicion.
+    IfItLasts(Suspicion, Box<Result<Decision>>),
+}
+
+impl Decision {
+    /// The reads lack something that should be there. If that outlasts any lag, it is this error.
+    fn missing(error: Error) -> Self {
+        Self::IfItLasts(Suspicion::Missing, Box::new(Err(error)))
+    }
 }
 
 impl From<Operation> for Decision {
@@ -55,13 +72,16 @@ pub(super) struct Task<'a> {
     pub(super) runner: Runner<'a>,
     pub(super) plan: &'a ClusterPlan,
     pub(super) step: &'a Step,
-    pub(super) index: usize,
+    /// The step's place in the plan, or `None` for the check that follows the last.
+    pub(super) index: Option<usize>,
     pub(super) cluster: Option<&'a ClusterRef>,
+    /// Whether this is the step's first turn in this call.
+    pub(super) first_turn: bool,
 }
 
 impl<'a> Task<'a> {
     pub(super) fn provider(self) -> &'a dyn Provider {
-        self.runner.desk.provider.as_ref()
+        self.runner.provider
     }
 
     pub(super) fn timing(self) -> Timing {
@@ -73,16 +93,14 @@ impl<'a> Task<'a> {
     }
 
     pub(super) fn tell(self, kind: EventKind) {
-        if let Some(watcher) = &self.runner.fleet.watcher {
+        if let (Some(watcher), Some(step_index)) = (&self.runner.fleet.watcher, self.index) {
             let (cluster, action) = (self.plan.name.clone(), self.step.action.clone());
-            watcher(&Event {
-                cluster,
-                cluster_index: self.runner.index,
-                step_index: self.index,
-                action,
-                kind,
-            });
+            watcher(&Event { cluster, cluster_index: self.runner.index, step_index, action, kind });
         }
+    }
+
+    pub(super) fn is_check(self) -> bool {
+        self.index.is_none()
     }
 
     fn spec(self) -> &'a ClusterSpec {
@@ -97,6 +115,31 @@ impl<'a> Task<'a> {
         self.runner.member.rules
     }
 
+    fn roster<'c>(self, cluster: &'c Cluster) -> Roster<'c>
+    where
+        'a: 'c,
+    {
+        Roster { rules: self.rules(), cluster, owner: self.owner() }
+    }
+
+    async fn listing(self, freshness: Freshness) -> Result<Arc<Listing>> {
+        self.runner.desk.listing(&self.runner.member.scope, &self.spec().name, freshness).await
+    }
+
+    async fn with_pools(self, mut cluster: Cluster) -> Result<Cluster> {
+        if cluster.node_pools.is_none() {
+            cluster.node_pools = Some(list_pools(self.provider(), &cluster.reference()).await?);
+        }
+        Ok(cluster)
+    }
+
+    fn check_owner(self, cluster: &Cluster) -> Result<()> {
+        if cluster.owner.as_deref().map_or(!self.plan.unmarked, |owner| owner != self.owner()) {
+            return Err(out_of_date(format!("the ownership mark of cluster {} has changed", cluster.id)));
+        }
+        Ok(())
+    }
+
     fn settle(self, cluster: ClusterRef) -> Operation {
         Operation::new(&self.plan.provider, OperationKind::Settle, cluster)
     }
@@ -105,6 +148,7 @@ impl<'a> Task<'a> {
         let reference =
             || self.cluster.cloned().ok_or_else(|| out_of_date("it names no cluster for this step"));
         match &self.step.action {
+            _ if self.is_check() => return self.check(&reference()?).await,
             Action::WaitForDeletion { cluster } => return self.wait_for_deletion(run, cluster).await,
             Action::CreateCluster { version } => return self.create_cluster(run, version).await,
             _ if run.settled => {}
@@ -116,16 +160,21 @@ impl<'a> Task<'a> {
 
         let (clusters, reference) = (self.provider().clusters(), reference()?);
         let seen = match self.step.action {
-            Action::UpdateCluster => clusters.get_for(&reference, &self.spec().options).await?,
-            _ => clusters.get(&reference).await?,
+            Action::UpdateCluster => {
+                let read = || clusters.get_for(&reference, &self.spec().options);
+                look_twice(self.timing().second_look(), Option::is_none, read).await?
+            }
+            // A deletion takes its second look later.
+            Action::DeleteCluster { .. } => clusters.get(&reference).await?,
+            _ => get_cluster(self.provider(), &reference).await?,
         };
         let Some(cluster) = seen else {
-            let deleting = matches!(self.step.action, Action::DeleteCluster { .. });
-            return if deleting { Ok(Decision::Done) } else { Err(out_of_date("the cluster has gone")) };
+            return match &self.step.action {
+                Action::DeleteCluster { request, .. } => Ok(cluster::deleted(run, reference, request)),
+                _ => Err(out_of_date("the cluster has gone")),
+            };
         };
-        if cluster.owner.as_deref().map_or(!self.plan.unmarked, |owner| owner != self.owner()) {
-            return Err(out_of_date(format!("the ownership mark of cluster {} has changed", cluster.id)));
-        }
+        self.check_owner(&cluster)?;
         // These three are the ways out of a stuck or broken cluster, so its state does not hold them up.
         let escapes =
             matches!(self.step.action, Action::DeleteCluster { .. } | Action::DeleteSuccessor { .. })
@@ -143,13 +192,19 @@ impl<'a> Task<'a> {
     async fn decide_on(self, run: &StepRun, cluster: Cluster) -> Result<Decision> {
         let stopped = cluster.state.phase == Phase::Stopped;
         match &self.step.action {
+            Action::StartCluster if self.spec().state != Some(RunState::Running) => {
+                Err(spec_changed("`state` is no longer `running`"))
+            }
+            Action::StopCluster if self.spec().state != Some(RunState::Stopped) => {
+                Err(spec_changed("`state` is no longer `stopped`"))
+            }
             Action::StartCluster if stopped => send(&cluster, Change::Start),
             Action::StopCluster if !stopped => send(&cluster, Change::Stop),
             Action::StartCluster | Action::StopCluster | Action::WaitForCluster => Ok(Decision::Done),
             Action::WaitForAddon { id, .. } => self.after_addon_wait(&cluster.reference(), id).await,
             Action::UpdateCluster => self.update_cluster(run, &cluster),
             Action::UpgradeCluster { to, more_hops } => {
-                self.upgrade_cluster(run, &cluster, to, *more_hops).await
+                self.upgrade_cluster(run, cluster, to, *more_hops).await
             }
             Action::DeleteCluster { request, associated } => {
                 self.delete_cluster(run, &cluster, request, associated).await
@@ -186,13 +241,11 @@ impl<'a> Task<'a> {
         fresh.changes.retain(|(edit, _)| planned(edit).is_some());
         let replacing = matches!(self.step.action, Action::ReplacePool { .. });
         for (edit, effect) in &fresh.changes {
+            let departure = || departures(&self.step.edits, std::slice::from_ref(edit), false);
             match (planned(edit), effect) {
-                (Some(planned), _) if planned.to != edit.to => return Err(spec_changed()),
-                (Some(planned), _) if planned.from != edit.from && self.relies_on_old_values(run) => {
-                    return Err(out_of_date(format!(
-                        "{} is now {}, not {}",
-                        edit.path, edit.from, planned.from
-                    )));
+                (Some(planned), _) if !planned.has_same_to(edit) => return Err(spec_changed(departure())),
+                (Some(planned), _) if !planned.has_same_from(edit) && self.relies_on_old_values(run) => {
+                    return Err(out_of_date(departure()));
                 }
                 (_, Effect::Refused(reason)) if !replacing => {
                     return Err(out_of_date(format!("{}: {reason}", edit.path)));
@@ -204,6 +257,15 @@ impl<'a> Task<'a> {
             }
         }
         Ok(fresh)
+    }
+
+    /// `Ok` if what this step is to create still has the planned settings.
+    fn check_creation(self, now: &[Edit]) -> Result<()> {
+        if now == self.step.edits {
+            Ok(())
+        } else {
+            Err(spec_changed(departures(&self.step.edits, now, true)))
+        }
     }
 
     /// For a pool or add-on that needs no further write: done once it has settled.
@@ -220,6 +282,6 @@ impl<'a> Task<'a> {
     }
 }
 
-fn spec_changed() -> Error {
-    out_of_date("it was made for another spec")
+fn spec_changed(how: impl std::fmt::Display) -> Error {
+    out_of_date(format!("it was made for another spec: {how}"))
 }

@@ -1,4 +1,4 @@
-//! What the clusters of one account share during an apply: its polls, and the listings before creates.
+//! What the clusters of one account and route share during an apply: its polls, and the listings around creates.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -9,18 +9,18 @@ use tokio::sync::{Notify, oneshot};
 use tokio::task::yield_now;
 use tokio::time::{Instant, sleep_until};
 
-use crate::fleet::Member;
+use crate::fleet::{Member, Route, route};
 use crate::plan::observe::Listing;
 use crate::provider::supervision::supervise;
-use crate::{AccountKey, Error, ErrorKind, Operation, Progress, Provider, Result, Scope};
+use crate::{Error, ErrorKind, Operation, Progress, Provider, Result, Scope};
 
-pub(super) struct Desks(HashMap<AccountKey, Desk>);
+pub(super) struct Desks(HashMap<Route, Desk>);
 
 impl Desks {
     pub(super) fn new(members: &[Member]) -> Self {
         let mut desks = HashMap::new();
         for provider in members.iter().filter_map(|member| member.provider.as_ref().ok()) {
-            desks.entry(provider.account().key()).or_insert_with(|| Desk {
+            desks.entry(route(provider.as_ref())).or_insert_with(|| Desk {
                 provider: provider.clone(),
                 looks: Mutex::default(),
                 arrived: Notify::new(),
@@ -31,7 +31,7 @@ impl Desks {
     }
 
     pub(super) fn of(&self, member: &Member) -> Option<&Desk> {
-        self.0.get(&member.provider.as_ref().ok()?.account().key())
+        self.0.get(&route(member.provider.as_deref().ok()?))
     }
 
     /// Runs `work` with the polls beside it. Nothing is spawned, so dropping this future stops everything.
@@ -49,7 +49,7 @@ impl Desks {
 }
 
 pub(super) struct Desk {
-    pub(super) provider: Arc<dyn Provider>,
+    provider: Arc<dyn Provider>,
     looks: Mutex<Vec<Look>>,
     arrived: Notify,
     listings: Mutex<HashMap<Scope, Arc<SharedListing>>>,
@@ -57,6 +57,14 @@ pub(super) struct Desk {
 
 /// The latest listing with the time at which it was begun. `None` inside means that the account is too large for it.
 type SharedListing = tokio::sync::Mutex<Option<(Instant, Result<Option<Arc<Listing>>>)>>;
+
+/// How old a shared listing may be, counted from when it was begun.
+#[derive(Clone, Copy)]
+pub(super) enum Freshness {
+    Now,
+    Within(Duration),
+    Any,
+}
 
 /// One wait's request to have its operation looked at.
 struct Look {
@@ -106,13 +114,24 @@ impl Desk {
         }
     }
 
-    /// A listing that holds the clusters called `name` and was begun after this call. Concurrent callers share it.
-    pub(super) async fn fresh_listing(&self, scope: &Scope, name: &str) -> Result<Arc<Listing>> {
+    /// A listing that holds the clusters called `name`. Concurrent callers share it.
+    pub(super) async fn listing(
+        &self,
+        scope: &Scope,
+        name: &str,
+        freshness: Freshness,
+    ) -> Result<Arc<Listing>> {
         let (asked, clusters) = (Instant::now(), self.provider.clusters());
         let slot = lock(&self.listings).entry(scope.clone()).or_default().clone();
         let mut latest = slot.lock().await;
+        let will_do = |begun: Instant, listing: &Result<Option<Arc<Listing>>>| match (listing, freshness) {
+            _ if begun > asked => true,
+            (Ok(None), _) | (Ok(_), Freshness::Any) => true,
+            (Ok(_), Freshness::Within(age)) => asked - begun <= age,
+            _ => false,
+        };
         let shared = match &*latest {
-            Some((begun, listing)) if *begun > asked || matches!(listing, Ok(None)) => listing.clone(),
+            Some((begun, listing)) if will_do(*begun, listing) => listing.clone(),
             _ => {
                 yield_now().await;
                 let begun = Instant::now();

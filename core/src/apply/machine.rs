@@ -1,23 +1,33 @@
 //! One step's loop: read, decide, write, wait. All of its state can be stored, and no write is repeated blindly.
 
+mod doubt;
+mod send;
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use tokio::time::{Instant, timeout};
 
+use self::doubt::Doubt;
+pub(super) use self::doubt::Suspicion;
+use self::send::Sent;
 use super::decide::{Decision, Task};
+use super::desk::Freshness;
 use super::run::Mode;
 use super::write::Write;
 use super::{EventKind, Outcome};
 use crate::operation::elapsed_since;
-use crate::wait::{Sightings, within};
-use crate::{Action, ClusterRef, Error, ErrorKind, Operation, OperationKind, Result, Retry, State};
+use crate::wait::{GRACE, LOOKS_AT_NOTHING, Sightings, read_limit, stalled, within};
+use crate::{
+    Action, ClusterId, ClusterRef, Error, ErrorKind, Operation, OperationKind, Result, Retry, State,
+};
 
-/// The first attempt and three more.
-const MOST_ATTEMPTS: u32 = 4;
 /// One listing can be stale however late it comes, so a window needs several.
 const LOOKS_PER_WINDOW: u32 = 3;
+/// How many turns past its deadline a step gets to finish, or to see a state for its error to name.
+const LATE_TURNS: u32 = 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -28,6 +38,10 @@ pub(super) struct StepRun {
     pub(super) operation: Option<Operation>,
     /// The cluster that this step made or found.
     pub(super) created: Option<ClusterRef>,
+    /// The id in the reply to this step's own create: the only cluster or pool that it may withdraw.
+    pub(super) own: Option<String>,
+    /// The twin for which this step has begun to withdraw its own cluster.
+    pub(super) gives_way_to: Option<ClusterId>,
     /// The idempotency token of this step's create.
     pub(super) token: String,
     /// Whether a wait for work in flight has ended.
@@ -37,8 +51,12 @@ pub(super) struct StepRun {
     /// What the deadline counts from: the start, the first write, or the end of the latest write's work.
     began: Option<Timestamp>,
     not_before: Option<Timestamp>,
-    /// Since when something that should exist has been missing from the listings.
-    missing_since: Option<Timestamp>,
+    /// When to look again for a twin of what is being created.
+    twins_due: Option<Timestamp>,
+    #[serde(flatten)]
+    doubt: Doubt,
+    /// How many reads and writes have been answered with "not found" since the last work ended.
+    not_found: u32,
     awaited: Option<Awaited>,
     sent: BTreeMap<String, Sent>,
     seen: Sightings,
@@ -50,18 +68,6 @@ struct Awaited {
     key: String,
     /// Whether its failure can be ignored.
     optional: bool,
-}
-
-/// A write that the cloud took, or may have taken.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Sent {
-    /// When its reply came, or its work ended.
-    at: Timestamp,
-    attempts: u32,
-    /// How many reads since then have shown no trace of it.
-    looks: u32,
-    /// The error, if its outcome is unclear.
-    doubt: Option<Error>,
 }
 
 impl StepRun {
@@ -91,8 +97,7 @@ impl StepRun {
             self.token = uuid::Uuid::new_v4().to_string();
             task.tell(EventKind::Started);
         }
-        // Without sleeping, a handle is worth a look only if an earlier call made it.
-        let mut worth_a_look = true;
+        let (entered, mut turns, mut late_turns) = (Instant::now(), 0, 0);
         while !self.has_ended() {
             let pause = self.pause(task);
             if interrupt.is_triggered() {
@@ -101,27 +106,30 @@ impl StepRun {
                 }
                 return Some(pause);
             }
+            let task = Task { first_turn: turns == 0, ..task };
             let pause = match task.runner.mode {
                 Mode::Wait => pause,
-                Mode::Return if pause.is_zero() || (worth_a_look && self.operation.is_some()) => {
-                    Duration::ZERO
-                }
+                Mode::Return if pause.is_zero() => pause,
+                // Without sleeping, a handle is worth a look only if an earlier call made it.
+                Mode::Return if task.first_turn && self.operation.is_some() => Duration::ZERO,
                 Mode::Return => return Some(pause),
             };
-            worth_a_look = false;
-            let result = match self.operation.take() {
-                Some(operation) => self.look(task, operation, pause).await,
-                None => self.act(task, pause).await,
+            turns += 1;
+            let allowed = self.time_for_reads(task, entered);
+            let mut result = match self.operation.clone() {
+                Some(operation) => self.look(task, operation, pause, allowed).await,
+                None => self.act(task, pause, allowed).await,
             };
+            if result.is_ok() && !self.has_ended() && self.is_late(task) {
+                late_turns += 1;
+                let is_waiting = self.operation.is_some() || self.not_before.is_some();
+                let has_seen_something = self.seen.state.is_some() || self.seen.obstacle.is_some();
+                if is_waiting && (has_seen_something || late_turns >= LATE_TURNS) {
+                    result = Err(self.time_out(task).await);
+                }
+            }
             if let Err(error) = result {
-                self.fail(task, error);
-            } else if let Some(limit) =
-                task.limit().filter(|limit| !self.has_ended() && self.elapsed() >= *limit)
-                && (self.operation.is_some() || self.not_before.is_some())
-                // However late it is, the error should have a state or an obstacle to name.
-                && self.seen != Sightings::default()
-            {
-                self.time_out(task, limit).await;
+                self.fail(task, error).await;
             }
         }
         None
@@ -129,6 +137,18 @@ impl StepRun {
 
     fn elapsed(&self) -> Duration {
         self.began.map(elapsed_since).unwrap_or_default()
+    }
+
+    pub(super) fn is_late(&self, task: Task<'_>) -> bool {
+        task.limit().is_some_and(|limit| self.elapsed() >= limit)
+    }
+
+    /// How long until a read is dropped. A checkpoint that is taken up late still gets time for its look, counted
+    /// from when this call `entered`.
+    fn time_for_reads(&self, task: Task<'_>, entered: Instant) -> Duration {
+        let limit = read_limit(task.limit());
+        let for_this_call = limit.min(task.timing().request_timeout).saturating_sub(entered.elapsed());
+        limit.saturating_sub(self.elapsed()).max(for_this_call).saturating_add(GRACE)
     }
 
     fn pause(&self, task: Task<'_>) -> Duration {
@@ -163,7 +183,7 @@ impl StepRun {
         if self.seen.state.as_ref() != Some(&state) {
             task.tell(EventKind::Waiting(state.clone()));
         }
-        self.seen = Sightings { state: Some(state), obstacle: None };
+        self.seen = Sightings { state: Some(state), ..Sightings::default() };
     }
 
     fn finish(&mut self, task: Task<'_>) {
@@ -171,191 +191,169 @@ impl StepRun {
         task.tell(EventKind::Done);
     }
 
-    fn fail(&mut self, task: Task<'_>, error: Error) {
-        task.tell(EventKind::Failed(error.clone()));
-        (self.outcome, self.error) = (Outcome::Failed, Some(error));
+    /// Whether this is a "not found" that has not yet come often enough to be believed.
+    fn doubts_absence(&mut self, error: &Error) -> bool {
+        self.not_found += u32::from(error.is_not_found());
+        error.is_not_found() && self.not_found < LOOKS_AT_NOTHING
     }
 
-    async fn time_out(&mut self, task: Task<'_>, limit: Duration) {
+    async fn fail(&mut self, task: Task<'_>, mut error: Error) {
+        let updates = matches!(
+            task.step.action,
+            Action::UpdateCluster | Action::UpdatePool { .. } | Action::UpdateAddon { .. }
+        );
+        if updates && error.kind() == ErrorKind::Failed && self.has_written() {
+            let reading =
+                timeout(read_limit(task.limit()).min(task.timing().request_timeout), task.unmet_fields());
+            if let Some(Ok(Some(fields))) = task.runner.fleet.interrupt.guard(reading).await {
+                error = error.map_message(|text| format!("{text}: {fields}"));
+            }
+        }
+        task.tell(EventKind::Failed(error.clone()));
+        self.outcome = Outcome::Failed;
+        self.error = Some(error);
+    }
+
+    async fn time_out(&self, task: Task<'_>) -> Error {
         let cluster = self.created.as_ref().or(task.cluster);
         let subject = match (&self.operation, cluster) {
             (Some(operation), _) => operation.to_string(),
             (None, Some(cluster)) => format!("cluster {cluster}"),
             (None, None) => format!("cluster {}", task.plan.name),
         };
-        let error = self.seen.time_out(task.provider(), cluster, &subject, limit).await;
-        self.fail(task, error);
+        self.seen.time_out(task.provider(), cluster, &subject, task.limit().unwrap_or_default()).await
     }
 
-    async fn look(&mut self, task: Task<'_>, mut operation: Operation, pause: Duration) -> Result<()> {
-        let look = task.runner.fleet.interrupt.guard(task.runner.desk.look(&mut operation, pause)).await;
+    /// Runs reads for at most `allowed`. `None` if the run is interrupted.
+    async fn read<T>(
+        task: Task<'_>,
+        allowed: Duration,
+        reads: impl Future<Output = Result<T>>,
+    ) -> Option<Result<T>> {
+        let ended = task.runner.fleet.interrupt.guard(timeout(allowed, reads)).await?;
+        Some(ended.unwrap_or_else(|_| Err(stalled())))
+    }
+
+    async fn look(
+        &mut self,
+        task: Task<'_>,
+        mut operation: Operation,
+        pause: Duration,
+        allowed: Duration,
+    ) -> Result<()> {
+        let began = Instant::now();
+        let Some(look) = Self::read(task, allowed, task.runner.desk.look(&mut operation, pause)).await else {
+            return Ok(());
+        };
         let mut seen = self.seen.clone();
-        match look.and_then(|look| seen.absorb(&operation, look)) {
-            Some(end) => return self.operation_ended(task, &operation, end),
-            None => match seen {
-                Sightings { obstacle: Some(obstacle), .. } => self.note_obstacle(task, obstacle),
-                Sightings { state: Some(state), .. } => self.note_state(task, state),
-                Sightings { .. } => {}
-            },
+        if let Some(end) = seen.absorb(&operation, look) {
+            self.operation = None;
+            return self.operation_ended(task, &operation, end);
         }
-        self.operation = Some(operation);
+        match seen.clone() {
+            Sightings { obstacle: Some(obstacle), .. } => self.note_obstacle(task, obstacle),
+            Sightings { state: Some(state), .. } => self.note_state(task, state),
+            Sightings { .. } => {}
+        }
+        self.seen = seen;
+        if self.meets_twin(task, &operation, allowed.saturating_sub(began.elapsed())).await {
+            self.operation = None;
+            self.awaited = None;
+        } else {
+            self.operation = Some(operation);
+        }
         Ok(())
+    }
+
+    /// Whether what this step is creating must give way to a twin. Twins are born together, so the looks grow rarer.
+    async fn meets_twin(&mut self, task: Task<'_>, operation: &Operation, allowed: Duration) -> bool {
+        let now = Timestamp::now();
+        if operation.kind != OperationKind::Create
+            || self.own.is_none()
+            || self.twins_due.is_some_and(|due| now < due)
+        {
+            return false;
+        }
+        let age = operation.elapsed();
+        self.twins_due = now.checked_add(age.max(task.timing().window / 4)).ok();
+        let look = Self::read(task, allowed, task.must_give_way(operation, Freshness::Within(age / 2))).await;
+        // A look that fails decides nothing: there is another at the end.
+        matches!(look, Some(Ok(true)))
     }
 
     fn operation_ended(&mut self, task: Task<'_>, operation: &Operation, end: Result<()>) -> Result<()> {
         let Awaited { key, optional } = self.awaited.take().unwrap_or_default();
+        self.seen.misses = 0;
         match end {
             _ if optional => return Ok(()),
             Err(error) if error.kind() == ErrorKind::Busy => {
                 self.sent.remove(&key);
+                self.own.take_if(|_| operation.kind == OperationKind::Create);
                 self.rest_after(task, error);
                 return Ok(());
             }
             end => end?,
         }
-        let mut first_attempt = false;
         if let Some(sent) = self.sent.get_mut(&key) {
             // Each write of a step gets the whole limit.
-            (sent.at, self.began) = (Timestamp::now(), Some(Timestamp::now()));
-            first_attempt = sent.attempts == 1;
+            sent.at = Timestamp::now();
+            self.began = Some(sent.at);
+            self.not_found = 0;
         }
-        self.settled |= operation.kind == OperationKind::Settle;
-        // For these the poll is proof enough, and a read for each cluster of a large fleet would strain its quota.
-        let proven = match task.step.action {
-            // After a repeat, a listing has to show that the earlier attempt made no second cluster.
-            Action::CreateCluster { .. } => operation.kind == OperationKind::Create && first_attempt,
-            Action::DeleteCluster { .. } => operation.kind == OperationKind::Delete,
-            _ => false,
-        };
-        if proven {
-            self.finish(task);
-        }
+        let made_cluster =
+            operation.kind == OperationKind::Create && operation.pool.is_none() && operation.addon.is_none();
+        self.settled |= operation.kind == OperationKind::Settle || made_cluster;
         Ok(())
     }
 
-    async fn act(&mut self, task: Task<'_>, pause: Duration) -> Result<()> {
+    async fn act(&mut self, task: Task<'_>, pause: Duration, allowed: Duration) -> Result<()> {
+        let mut read_at = Timestamp::now();
         let deciding = async {
             if !pause.is_zero() {
                 tokio::time::sleep(pause).await;
+                read_at = Timestamp::now();
             }
-            (Timestamp::now(), task.decide(self).await)
+            task.decide(self).await
         };
-        let Some((read_at, decision)) = task.runner.fleet.interrupt.guard(deciding).await else {
-            return Ok(());
-        };
+        let Some(mut decision) = Self::read(task, allowed, deciding).await else { return Ok(()) };
         self.not_before = None;
-        let missing_since = self.missing_since.take();
-        let window = task.timing().window;
-        match decision {
+        if let Err(error) = &decision {
             // Once work may be running, a failed read is no reason to walk away from it.
-            Err(error)
-                if error.retry() != Retry::No
-                    && (self.has_written() || error.kind() != ErrorKind::Transport) =>
-            {
-                self.missing_since = missing_since;
-                self.rest_after(task, error);
-            }
-            Err(error) => return Err(error),
-            Ok(Decision::Done) => self.finish(task),
-            Ok(Decision::Await(operation)) => self.operation = Some(*operation),
-            Ok(Decision::Pause(state)) => {
-                self.note_state(task, state);
-                self.rest(task.timing().poll_interval(self.elapsed()));
-            }
-            Ok(Decision::Missing(error)) => {
-                let since = missing_since.unwrap_or(read_at);
-                if lasted(since, read_at, window) {
-                    return Err(error);
-                }
-                self.missing_since = Some(since);
-                self.rest(window / 4);
-            }
-            Ok(Decision::Write(write)) => return self.write(task, &write, read_at).await,
-        }
-        Ok(())
-    }
-
-    /// Sends a write, unless an earlier attempt could still show up. `read_at` is when the read that asks for it began.
-    async fn write(&mut self, task: Task<'_>, write: &Write, read_at: Timestamp) -> Result<()> {
-        let (key, timing) = (write.key(), task.timing());
-        let mut attempts = 1;
-        if let Some(earlier) = self.sent.get_mut(&key) {
-            earlier.looks += 1;
-            if earlier.looks < LOOKS_PER_WINDOW || !lasted(earlier.at, read_at, timing.window) {
-                self.rest(timing.window / 4);
+            let has_work = self.has_written() || task.is_check();
+            let may_pass = error.retry() != Retry::No && (has_work || error.kind() != ErrorKind::Transport);
+            if may_pass || self.doubts_absence(error) {
+                self.rest_after(task, error.clone());
                 return Ok(());
             }
-            attempts += earlier.attempts;
-            match earlier.doubt.clone() {
-                None => return Err(unread(task)),
-                // The cloud itself said no, and the look was only in case it had acted all the same.
-                Some(error) if error.kind() != ErrorKind::Transport => return Err(error),
-                Some(error) if attempts > MOST_ATTEMPTS => {
-                    return Err(error
-                        .map_message(|text| format!("{text} (sent {MOST_ATTEMPTS} times, to no effect)")));
-                }
-                Some(_) => {}
-            }
         }
-        if task.runner.fleet.interrupt.is_triggered() {
+        if !matches!(decision, Ok(Decision::IfItLasts(..))) {
+            self.doubt = Doubt::default();
+        }
+        loop {
+            match decision? {
+                Decision::IfItLasts(suspicion, outcome) => {
+                    // The check's work is over, so at its deadline a difference is no time-out.
+                    let must_conclude = task.is_check() && self.is_late(task);
+                    if self.doubt.confirms(suspicion, read_at, &task.timing()) || must_conclude {
+                        decision = *outcome;
+                        continue;
+                    }
+                    self.seen.obstacle = outcome.err();
+                    self.rest(suspicion.pause(&task.timing()));
+                }
+                Decision::Done => self.finish(task),
+                Decision::Await(operation) => self.operation = Some(*operation),
+                Decision::Pause(state) => {
+                    self.note_state(task, state);
+                    self.rest(task.timing().poll_interval(self.elapsed()));
+                }
+                Decision::Write(write) => return self.write(task, &write, read_at).await,
+            }
             return Ok(());
         }
-
-        let reply = write.send(task.provider()).await;
-        let sent = |doubt| Sent { at: Timestamp::now(), attempts, looks: 0, doubt };
-        match reply {
-            // There was nothing to unblock yet, but there may be after the next refusal.
-            Ok(operation) if write.is_optional() && operation.done => self.met_busy = false,
-            Ok(operation) => {
-                if self.sent.is_empty() && !self.met_busy {
-                    self.began = Some(Timestamp::now());
-                }
-                self.sent.insert(key.clone(), sent(None));
-                (self.awaited, self.seen.obstacle) =
-                    (Some(Awaited { key, optional: write.is_optional() }), None);
-                if matches!(write, Write::CreateCluster(_)) {
-                    self.created = Some(operation.cluster.clone());
-                }
-                task.tell(EventKind::Accepted(operation.clone()));
-                if operation.done {
-                    return self.operation_ended(task, &operation, Ok(()));
-                }
-                self.operation = Some(operation);
-            }
-            Err(error) if write.is_optional() => {
-                if error.retry() != Retry::Safe {
-                    self.sent.insert(key, sent(None));
-                }
-                self.rest_after(task, error);
-            }
-            // A taken name may be our own earlier attempt, which the listing has yet to show.
-            Err(error)
-                if error.retry() == Retry::MayHaveTakenEffect
-                    || (error.kind() == ErrorKind::AlreadyExists && write.creates()) =>
-            {
-                self.sent.insert(key, sent(Some(error.clone())));
-                self.note_obstacle(task, error);
-                // A change can read back while the cloud still shows the "ready" from before it.
-                self.rest(if write.creates() || write.deletes() { timing.window / 4 } else { timing.settle });
-            }
-            Err(error) if matches!(error.kind(), ErrorKind::Busy | ErrorKind::Throttled) => {
-                self.rest_after(task, error)
-            }
-            Err(error) => return Err(error),
-        }
-        Ok(())
     }
 }
 
 fn lasted(since: Timestamp, until: Timestamp, window: Duration) -> bool {
     Duration::try_from(until.duration_since(since)).is_ok_and(|time| time >= window)
-}
-
-fn unread(task: Task<'_>) -> Error {
-    Error::new(
-        ErrorKind::Failed,
-        format!("the cloud accepted `{}`, but the change does not read back", task.step.action),
-    )
-    .with_provider(&task.plan.provider)
-    .with_hint("this cloud or release may ignore the setting, or something else reverts it")
 }

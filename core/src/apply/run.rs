@@ -1,4 +1,4 @@
-//! One cluster's steps, stage by stage.
+//! One cluster's steps, stage by stage, and then the check that it matches its spec.
 
 use std::time::Duration;
 
@@ -10,7 +10,9 @@ use super::desk::Desk;
 use super::machine::StepRun;
 use super::{ClusterReport, Outcome, StepReport};
 use crate::fleet::Member;
-use crate::{ClusterPlan, ClusterRef, Error, Fleet, Operation};
+use crate::{
+    Action, ClusterPlan, ClusterRef, Condition, Consents, Error, Fleet, Impact, Operation, Provider, Step,
+};
 
 /// What to do when a step can only wait.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,11 +26,13 @@ pub(super) enum Mode {
 pub(super) struct ClusterRun {
     pub(super) plan: ClusterPlan,
     steps: Vec<StepRun>,
+    #[serde(default)]
+    check: StepRun,
 }
 
 impl ClusterRun {
     pub(super) fn new(plan: ClusterPlan) -> Self {
-        Self { steps: vec![StepRun::default(); plan.steps.len()], plan }
+        Self { steps: vec![StepRun::default(); plan.steps.len()], check: StepRun::default(), plan }
     }
 
     pub(super) fn has_begun(&self) -> bool {
@@ -36,7 +40,13 @@ impl ClusterRun {
     }
 
     pub(super) fn has_ended(&self) -> bool {
-        self.open_stage().is_none()
+        self.open_stage().is_none() && (!self.is_to_be_checked() || self.check.has_ended())
+    }
+
+    /// Whether its steps are done, and were to make it match its spec.
+    fn is_to_be_checked(&self) -> bool {
+        matches!(self.plan.condition, Condition::Create | Condition::Change)
+            && self.steps.iter().all(|step| step.outcome == Outcome::Done)
     }
 
     /// The stage to work on. After a failure, only the steps of the same stage still run to their end.
@@ -51,13 +61,17 @@ impl ClusterRun {
     }
 
     pub(super) fn operations(&self) -> impl Iterator<Item = &Operation> {
-        self.steps.iter().filter_map(|step| step.operation.as_ref())
+        self.steps.iter().chain([&self.check]).filter_map(|step| step.operation.as_ref())
     }
 
     /// Fails the run of a cluster that the fleet does not have.
     pub(super) fn abandon(&mut self) {
         let error =
             Error::invalid("the plan was made for another fleet, endpoint or owner").with_hint("plan again");
+        if self.is_to_be_checked() {
+            self.check.outcome = Outcome::Failed;
+            self.check.error = Some(error.clone());
+        }
         let stage = self.open_stage();
         let open = self.plan.steps.iter().zip(&mut self.steps).filter(|(step, _)| Some(step.stage) == stage);
         for (_, run) in open.filter(|(_, run)| !run.has_ended()) {
@@ -77,7 +91,8 @@ impl ClusterRun {
             provider: self.plan.provider.clone(),
             cluster: self.cluster(),
             condition: self.plan.condition,
-            error: self.plan.error.clone(),
+            error: self.plan.error.clone().or_else(|| self.check.error.clone()),
+            check: self.is_to_be_checked().then_some(self.check.outcome),
             steps: steps.collect(),
         }
     }
@@ -88,7 +103,9 @@ impl ClusterRun {
 pub(super) struct Runner<'a> {
     pub(super) fleet: &'a Fleet,
     pub(super) member: &'a Member,
+    pub(super) provider: &'a dyn Provider,
     pub(super) desk: &'a Desk,
+    pub(super) consents: Consents,
     pub(super) index: usize,
     pub(super) mode: Mode,
 }
@@ -102,7 +119,7 @@ impl Runner<'_> {
     pub(super) async fn proceed(self, run: &mut ClusterRun) -> Option<Duration> {
         while let Some(stage) = run.open_stage() {
             let cluster = run.cluster();
-            let ClusterRun { plan, steps } = &mut *run;
+            let ClusterRun { plan, steps, .. } = &mut *run;
             let mut turns = Vec::new();
             for (index, (step, state)) in plan.steps.iter().zip(steps).enumerate() {
                 if step.stage == stage && !state.has_ended() {
@@ -110,8 +127,9 @@ impl Runner<'_> {
                         runner: self,
                         plan,
                         step,
-                        index,
+                        index: Some(index),
                         cluster: cluster.as_ref(),
+                        first_turn: true,
                     }));
                 }
             }
@@ -119,6 +137,25 @@ impl Runner<'_> {
                 return Some(pause);
             }
         }
-        None
+        if run.has_ended() {
+            return None;
+        }
+        let cluster = run.cluster();
+        let step = Step {
+            stage: 0,
+            action: Action::WaitForCluster,
+            impact: Impact::InPlace,
+            edits: Vec::new(),
+            nodes: None,
+        };
+        let task = Task {
+            runner: self,
+            plan: &run.plan,
+            step: &step,
+            index: None,
+            cluster: cluster.as_ref(),
+            first_turn: true,
+        };
+        run.check.drive(task).await
     }
 }

@@ -19,6 +19,8 @@ pub(super) enum Change {
     Start,
     Stop,
     UnblockDelete,
+    /// Lifts the protection of a twin that is to be withdrawn.
+    LiftProtection,
     DeleteCluster(DeleteCluster),
     CreatePool(CreateNodePool),
     UpdatePool(PoolId, NodePoolUpdate),
@@ -41,6 +43,7 @@ impl Write {
             Change::Start => "start".into(),
             Change::Stop => "stop".into(),
             Change::UnblockDelete => "unblock-delete".into(),
+            Change::LiftProtection => "lift-protection".into(),
             Change::DeleteCluster(_) => "delete-cluster".into(),
             Change::CreatePool(request) => format!("create-pool {}", request.spec.name),
             Change::UpdatePool(pool, update) => format!("update-pool {pool} {}", digest(json!(update))),
@@ -69,6 +72,11 @@ impl Write {
         self.is(|change| matches!(change, Change::UnblockDelete))
     }
 
+    /// Whether its work is waited for. A twin has to go while it is being created, and a wait would outlast that.
+    pub(super) fn is_awaited(&self) -> bool {
+        !self.is(|change| matches!(change, Change::LiftProtection))
+    }
+
     fn is(&self, test: impl Fn(&Change) -> bool) -> bool {
         matches!(self, Self::On(_, change) if test(change))
     }
@@ -89,6 +97,9 @@ impl Write {
                 Operation::new(&provider.account().provider, OperationKind::Update, cluster.clone())
                     .finished()
             })),
+            Change::LiftProtection => {
+                clusters.update(cluster, &ClusterUpdate::default().protect(false)).await
+            }
             Change::DeleteCluster(request) => clusters.delete(cluster, request).await,
             Change::CreatePool(request) => pools.create(cluster, request).await,
             Change::UpdatePool(pool, update) => pools.update(cluster, pool, update).await,

@@ -39,6 +39,17 @@ impl Scope {
     }
 }
 
+/// Names the place, such as `nyc1` or `project shop, zone1`.
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut parts: Vec<String> =
+            self.qualifiers.iter().map(|(key, value)| format!("{key} {value}")).collect();
+        parts.extend(self.project.iter().map(|project| format!("project {project}")));
+        parts.push(self.location.clone().unwrap_or_else(|| "any location".into()));
+        f.write_str(&parts.join(", "))
+    }
+}
+
 /// All that is needed to address one cluster.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -136,6 +147,11 @@ impl Cluster {
     /// What the lifecycle traits need to address it.
     pub fn reference(&self) -> ClusterRef {
         ClusterRef::new(self.id.clone(), self.scope.clone())
+    }
+
+    /// Its scope, with the location as a manifest writes it.
+    pub(crate) fn place(&self) -> Scope {
+        Scope { location: Some(self.location.clone()), ..self.scope.clone() }
     }
 
     /// Whether it is at `location`, given by name or id.

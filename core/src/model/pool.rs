@@ -2,6 +2,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{JsonMap, NodeId, NodePoolSpec, Options, Phase, PoolId, Scaling, State, Tags, Taint, Version};
+use crate::provider::marks;
 use crate::{Error, ErrorKind, Result};
 
 /// A node pool as its cloud reports it.
@@ -23,6 +24,9 @@ pub struct NodePool {
     pub count: Option<u32>,
     /// Its nodes' version, where pools have their own and it can be read.
     pub version: Option<Version>,
+    /// When it was created. A cloud whose pool ids can be used again should say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub created: Option<Timestamp>,
     /// Its nodes' labels, without the cloud's own.
     pub labels: Tags,
     /// Its nodes' taints.
@@ -50,6 +54,7 @@ impl NodePool {
             scaling: None,
             count: None,
             version: None,
+            created: None,
             labels: Tags::new(),
             taints: Vec::new(),
             tags: Tags::new(),
@@ -123,7 +128,7 @@ impl PoolMarks {
 pub struct Succession {
     /// The pool's name in the spec.
     pub name: String,
-    /// The id of the pool that it replaces.
+    /// The id of the pool that it replaces, or [`marks::FINISHED`] once that has gone.
     pub predecessor: PoolId,
 }
 
@@ -131,6 +136,11 @@ impl Succession {
     /// The mark of a successor to `predecessor`, which specs call `name`.
     pub fn new(name: impl Into<String>, predecessor: impl Into<PoolId>) -> Self {
         Self { name: name.into(), predecessor: predecessor.into() }
+    }
+
+    /// The mark of a successor that has taken over, and cannot be given the plain `name`.
+    pub(crate) fn finished(name: impl Into<String>) -> Self {
+        Self::new(name, marks::FINISHED)
     }
 }
 

@@ -2,15 +2,17 @@
 
 use std::borrow::Cow;
 
-use super::step::{Steps, wait};
+use super::mismatch::manifest_field;
+use super::roster::Roster;
+use super::step::{Draft, Steps, wait};
 use super::versions::Hop;
-use super::{Action, Consents, UntouchedPool};
+use super::{Action, Consents, Step, UntouchedPool};
 use crate::admit::{cluster_omissions, omissions};
 use crate::diff::{Diff, flatten};
 use crate::provider::{Effect, Rules};
 use crate::{
-    Addon, Cluster, ClusterSpec, ClusterUpdate, Edit, Fault, Feature, Impact, NodePool, NodePoolSpec, Phase,
-    PoolMarks, RunState, State, Version,
+    Addon, Cluster, ClusterSpec, ClusterUpdate, Edit, Error, ErrorKind, Fault, Feature, Impact, NodePool,
+    NodePoolSpec, Phase, PoolMarks, Result, RunState, State, Version,
 };
 
 pub(super) struct Planner<'a> {
@@ -26,6 +28,8 @@ pub(super) struct Planner<'a> {
     pub(super) not_compared: Vec<String>,
     pub(super) left_over_pools: Vec<UntouchedPool>,
     pub(super) unmanaged_pools: Vec<UntouchedPool>,
+    /// The pools that replacements will create, each with its place in the spec.
+    pub(super) successors: Vec<(usize, NodePoolSpec)>,
     /// Whether the cluster being compared is only what a create call is expected to make.
     pub(super) unborn: bool,
 }
@@ -49,6 +53,7 @@ impl<'a> Planner<'a> {
             not_compared: Vec::new(),
             left_over_pools: Vec::new(),
             unmanaged_pools: Vec::new(),
+            successors: Vec::new(),
             unborn: false,
         }
     }
@@ -79,6 +84,10 @@ impl<'a> Planner<'a> {
         if starts {
             cluster.to_mut().state = State::new(Phase::Ready, "running");
         }
+        if seen.state.phase == Phase::Stopped && self.want.state.is_none() {
+            self.warnings
+                .push("it is stopped; set `state: running` to start it, or `state: stopped` to agree".into());
+        }
         self.check_version(&cluster, hops);
 
         let (pools, addons) = (self.plan_pools(&cluster), self.plan_addons(&cluster));
@@ -95,6 +104,7 @@ impl<'a> Planner<'a> {
         if self.accept("", &diff, "cluster") {
             self.steps.then(Action::UpdateCluster, diff.impact(), diff.edits());
         }
+        self.steps.then_all(addons.for_pools, false);
         self.steps.then_all(pools.updates, together);
         self.steps.then_all(pools.arrivals, true);
         if !hops.is_empty() {
@@ -103,12 +113,14 @@ impl<'a> Planner<'a> {
         self.steps.then_all(addons.waits, true);
         self.upgrade(&cluster, hops, &pools.upgradable);
         self.steps.then_all(pools.creations, together);
-        self.steps.then_all(pools.replacements, false);
-        self.steps.then_all(pools.emptyings, together);
+        self.steps.then_all(pools.replacements.into_iter().map(|(_, step)| step), false);
+        self.steps.then_all(pools.scale_downs, together);
         self.steps.then_all(addons.changes, false);
         self.steps.then_all(pools.prunings, false);
         if stops {
-            self.steps.then(Action::StopCluster, Impact::Destructive, state_edit(seen, RunState::Stopped));
+            let nodes = Roster { rules: self.rules, cluster: seen, owner: self.owner }.all_emptied();
+            let stop = Draft::destructive(Action::StopCluster, state_edit(seen, RunState::Stopped), nodes);
+            self.steps.then_all([stop], false);
         }
     }
 
@@ -145,7 +157,7 @@ impl<'a> Planner<'a> {
         let pools = if self.can(Feature::PoolVersions) && !self.unborn { pools } else { &[] };
         let upgrade_pool = |pool: &NodePool, from: Option<&Version>, to: &Version| {
             let action = Action::UpgradePool { name: pool.name.clone(), id: pool.id.clone(), to: to.clone() };
-            (action, Impact::Rolling, vec![Edit::new("version", from, to)])
+            Draft::new(action, Impact::Rolling, vec![Edit::new("version", from, to)])
         };
         // A pool that is about to be replaced only has to keep up until the last hop.
         for (pool, _) in pools.iter().filter(|(_, replaced)| !(*replaced && hops.is_empty())) {
@@ -207,22 +219,41 @@ impl<'a> Planner<'a> {
     }
 }
 
+/// The steps that a new plan would have for a cluster that has been read in full. Only pruning needs consent here,
+/// as any other step stands for a difference from the spec.
+///
+/// # Errors
+/// `OutOfDate` with the faults that would refuse that plan, or `Failed` with the pools that have failed.
+pub(crate) fn steps_left(roster: Roster<'_>, want: &ClusterSpec, prune: bool) -> Result<Vec<Step>> {
+    let consents = Consents { adopt: true, prune, allow_replace: true };
+    let mut planner = Planner::new(roster.rules, want, roster.owner, consents);
+    let is_behind = roster.cluster.version.as_ref().is_some_and(|running| !running.reaches(&want.version));
+    let upgrade = is_behind.then(|| Hop { to: want.version.clone(), more_hops: false });
+    planner.converge(roster.cluster, upgrade.as_slice());
+    if !planner.faults.is_empty() {
+        return Err(Error::from_faults(ErrorKind::OutOfDate, planner.faults));
+    }
+    if !planner.failures.is_empty() {
+        return Err(Error::from_faults(ErrorKind::Failed, planner.failures));
+    }
+    Ok(planner.steps.0)
+}
+
 /// Where a manifest states an edit's field.
 pub(super) fn spec_path(at: &str, edit: &Edit) -> String {
-    let field = match edit.path.as_str() {
-        "scaling" if edit.to.is_object() => "autoscale",
-        "scaling" => "count",
-        path => path,
-    };
-    path_within(at, field)
+    path_within(at, manifest_field(edit))
 }
 
 fn path_within(at: &str, field: &str) -> String {
     if at.is_empty() { field.into() } else { format!("{at}.{field}") }
 }
 
-pub(super) fn moved(from: &str) -> Fault {
-    Fault::new("location", format!("the cluster is in {from}, and another location would need a new cluster"))
+/// The fault in a spec whose location or project is not that of the cluster that it means.
+pub(super) fn moved(want: &ClusterSpec, cluster: &Cluster) -> Fault {
+    let (path, what) =
+        if cluster.is_in(&want.location) { ("options", "project") } else { ("location", "location") };
+    let place = cluster.place();
+    Fault::new(path, format!("the cluster is in {place}, and another {what} would need a new cluster"))
         .hint("undo the edit, give the new cluster another name, or destroy the old one first")
 }
 

@@ -3,17 +3,20 @@
 use super::make::{Goal, Job};
 use super::observe::{Found, Listing};
 use super::ownership::refusal;
-use super::step::{Steps, wait};
+use super::roster::Roster;
+use super::step::{Draft, Steps, wait};
 use super::{Action, ClusterPlan, Plan};
+use crate::absence::{look_twice, stands_elsewhere};
 use crate::catalog::check_location;
-use crate::{DeleteCluster, Feature, Fleet, Impact, Provider, Result};
+use crate::{Cluster, DeleteCluster, Feature, Fleet, Provider, Result};
 
 impl Fleet {
     /// Plans the deletion of the fleet's clusters, for [`apply`](Self::apply) to carry out.
     ///
     /// A cluster that is protected or another owner's is refused. So is an unmarked one, unless its cloud cannot
-    /// mark it and the spec pins its id. One that is absent has nothing to do, and
-    /// one that is still being created or has failed is deleted as it is.
+    /// mark it and the spec pins its id. One that is still being created or has failed is deleted as it is. One
+    /// that two looks do not find has nothing to do, but is refused if its owner's namesake stands in another
+    /// location or project.
     ///
     /// # Errors
     /// `Invalid` for a bad owner, before any request; or `Interrupted`.
@@ -77,16 +80,20 @@ impl Job<'_> {
             if request.force {
                 plan.warnings.push("a forced removal may leave its machines running, and billed".into());
             }
-            let associated = provider.clusters().associated(&cluster.reference()).await?;
-            steps.then(Action::DeleteCluster { request, associated }, Impact::Destructive, Vec::new());
+            let reference = cluster.reference();
+            let read = || provider.clusters().associated(&reference);
+            let associated = look_twice(provider.timing().second_look(), |_| false, read).await?;
+            let cluster = with_pools(provider, cluster).await;
+            let nodes = Roster { rules: member.rules, cluster: &cluster, owner: &member.owner }.all_emptied();
+            steps.then_all(
+                [Draft::destructive(Action::DeleteCluster { request, associated }, Vec::new(), nodes)],
+                false,
+            );
         } else if found.leaving.is_empty() {
             check_location(provider.catalog(), &member.spec.location).await?;
-        }
-        if found.live.is_none()
-            && let Some(location) = self.survey.moved_from(provider, member, listing).await?
-        {
-            plan.warnings
-                .push(format!("there is none in {}; its namesake in {location} stays", member.spec.location));
+            if let Some(namesake) = self.survey.moved_from(provider, member, listing).await? {
+                return Err(stands_elsewhere(&plan.place(), &namesake));
+            }
         }
         let ours = found
             .leaving
@@ -96,4 +103,13 @@ impl Job<'_> {
         plan.steps = steps.0;
         Ok(())
     }
+}
+
+/// The pools are only for showing the nodes that go, so a broken cluster whose pools cannot be read stays deletable.
+async fn with_pools(provider: &dyn Provider, listed: &Cluster) -> Cluster {
+    let mut cluster = listed.clone();
+    if cluster.node_pools.is_none() {
+        cluster.node_pools = provider.node_pools().list(&cluster.reference()).await.ok();
+    }
+    cluster
 }

@@ -1,20 +1,25 @@
 //! Making a plan for a fleet: the reads around the pure planner.
 
 use std::collections::HashSet;
+use std::time::Instant;
 
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, StreamExt, stream};
 
 use super::cluster::{Planner, moved};
-use super::observe::{Found, Listing, Survey, with_details};
+use super::observe::{Found, Listing, with_details};
 use super::ownership::{self, refusal};
 use super::step::wait;
+use super::survey::Survey;
 use super::{Action, ClusterPlan, Condition, Consents, Plan, review, saved, versions};
 use crate::catalog::{check_location, location_fault};
 use crate::fleet::Member;
 use crate::format::Format;
 use crate::provider::marks;
-use crate::{Cluster, DeleteCluster, Error, ErrorKind, Fault, Fleet, Phase, Provider, Result, Version};
+use crate::wait::{read_limit, unanswered};
+use crate::{
+    Cluster, ClusterSpec, DeleteCluster, Error, ErrorKind, Fault, Fleet, Phase, Provider, Result, Version,
+};
 
 /// What a plan is for.
 #[derive(Clone, Copy)]
@@ -50,11 +55,12 @@ impl Fleet {
             .collect();
         let survey = Survey::new(&planned, &self.members);
         let reviewed = saved::counterparts(goal, &planned);
+        let began = Instant::now();
 
         let plan_one = |index: usize| -> BoxFuture<'_, (usize, ClusterPlan)> {
             let job =
                 Job { member: planned[index], survey: &survey, goal, consents, reviewed: reviewed[index] };
-            job.run().map(move |plan| (index, plan)).boxed()
+            job.run(self, began).map(move |plan| (index, plan)).boxed()
         };
         let all =
             stream::iter(0..planned.len()).map(plan_one).buffer_unordered(self.parallel).collect::<Vec<_>>();
@@ -69,7 +75,7 @@ impl Fleet {
         if only.is_empty() && !destroy {
             let matched =
                 clusters.iter().filter_map(|plan| Some(plan.cluster.as_ref()?.id.as_str())).collect();
-            left_over = survey.left_over(&planned, &matched).await;
+            left_over = survey.left_over(&planned, &matched);
             // A namesake of a refused spec is probably the cluster that it means, so nobody is invited to destroy it.
             let refused: HashSet<_> = clusters
                 .iter()
@@ -138,9 +144,14 @@ impl From<Error> for Verdict {
 }
 
 impl Job<'_> {
-    async fn run(self) -> ClusterPlan {
+    /// The fleet's time limit counts from when the whole plan `began`.
+    async fn run(self, fleet: &Fleet, began: Instant) -> ClusterPlan {
         let mut plan = ClusterPlan::new(self.member);
-        let mut outcome = self.fill(&mut plan).await;
+        let limit =
+            self.member.provider.as_ref().ok().and_then(|provider| fleet.step_limit(provider.as_ref()));
+        let limit = read_limit(limit);
+        let filled = tokio::time::timeout(limit.saturating_sub(began.elapsed()), self.fill(&mut plan)).await;
+        let mut outcome = filled.unwrap_or_else(|_| Err(unanswered(&self.member.cloud, limit).into()));
         if let Goal::Within(_) = self.goal
             && let Err(error) = saved::check(&plan, self.reviewed)
         {
@@ -165,7 +176,10 @@ impl Job<'_> {
 
     async fn fill(self, plan: &mut ClusterPlan) -> Result<(), Verdict> {
         let provider = self.member.provider.as_deref().map_err(Error::clone)?;
-        let listing = self.survey.listing(provider, self.member).await;
+        let timing = provider.timing();
+        let pause =
+            if matches!(self.goal, Goal::Destroy(_)) { timing.last_look() } else { timing.second_look() };
+        let listing = self.survey.listing(provider, self.member, pause).await;
         let listing = match listing.as_ref() {
             Ok(listing) => listing,
             Err(error) => {
@@ -224,9 +238,8 @@ impl Job<'_> {
             location_fault(provider.catalog(), &self.member.spec.location).await?.into_iter().collect(),
         )?;
         let mut planner = self.planner();
-        planner
-            .faults
-            .extend(self.survey.moved_from(provider, self.member, listing).await?.as_deref().map(moved));
+        let stray = self.survey.moved_from(provider, self.member, listing).await?;
+        planner.faults.extend(stray.map(|stray| moved(&self.member.spec, &stray)));
         let resolved = provider.catalog().resolve_version(&self.member.catalog_scope(), self.target()).await;
         let version = take_faults(resolved, &mut planner.faults)?.unwrap_or_else(|| self.target().clone());
 
@@ -234,7 +247,7 @@ impl Job<'_> {
             found.leaving.iter().map(|old| wait(Action::WaitForDeletion { cluster: old.reference() }));
         planner.steps.then_all(departures, true);
         planner.create(&version);
-        let reviewed = review::contents(provider, self.member, None).await;
+        let reviewed = review::contents(provider, self.member, &self.member.spec, None).await;
         conclude(planner, reviewed, plan)
     }
 
@@ -272,8 +285,15 @@ impl Job<'_> {
         }
         planner.converge(&cluster, &hops);
         let idle = planner.faults.is_empty() && planner.steps.0.iter().all(|step| step.action.is_wait());
-        let reviewed =
-            if idle { Ok(Vec::new()) } else { review::contents(provider, self.member, Some(&cluster)).await };
+        if idle {
+            return conclude(planner, Ok(Vec::new()), plan);
+        }
+        // A successor is reviewed with all that it inherits.
+        let mut whole = ClusterSpec::clone(&self.member.spec);
+        for (index, successor) in planner.successors.drain(..) {
+            whole.node_pools[index] = successor;
+        }
+        let reviewed = review::contents(provider, self.member, &whole, Some(&cluster)).await;
         conclude(planner, reviewed, plan)
     }
 }

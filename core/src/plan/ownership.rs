@@ -26,7 +26,7 @@ pub(super) fn check(member: &Member, cluster: &Cluster, adopt: bool) -> Result<(
         ));
     }
     if !cluster.is_in(&spec.location) {
-        return Err(moved(&cluster.location).into_error(ErrorKind::Refused));
+        return Err(moved(spec, cluster).into_error(ErrorKind::Refused));
     }
     let markable = member.rules.capabilities().has(Feature::MarkExisting);
     match &cluster.owner {

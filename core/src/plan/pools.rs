@@ -1,92 +1,14 @@
-//! The steps for a cluster's pools: matching them by name and mark, adoption, replacement and pruning.
+//! The steps for a cluster's pools: creation, changes, adoption, replacement and pruning.
 
+use super::capacity::{has_capacity, repels_pods, stranded_pods};
 use super::cluster::{Planner, spec_path};
-use super::ownership::refusal;
+use super::roster::Roster;
 use super::step::{Draft, wait};
 use super::{Action, UntouchedPool};
 use crate::diff::Diff;
 use crate::ext::ambiguous;
-use crate::provider::{Effect, Rules};
-use crate::{
-    Cluster, Edit, Fault, Feature, Impact, NodePool, NodePoolSpec, NodePoolUpdate, Phase, PoolMarks, Pools,
-    Result, Scaling,
-};
-
-/// A cluster's pools as one owner sees them.
-#[derive(Clone, Copy)]
-pub(crate) struct Roster<'a> {
-    pub(crate) rules: &'a dyn Rules,
-    pub(crate) cluster: &'a Cluster,
-    pub(crate) owner: &'a str,
-}
-
-impl<'a> Roster<'a> {
-    fn is_implicit(self) -> bool {
-        self.rules.capabilities().pools == Pools::One
-    }
-
-    pub(crate) fn is_ours(self, pool: &NodePool) -> bool {
-        self.is_implicit() || pool.marks.owner.as_deref() == Some(self.owner)
-    }
-
-    /// Whether specs know the pool by `name`. Only our own succession marks are believed.
-    pub(crate) fn answers_to(self, pool: &NodePool, name: &str) -> bool {
-        self.is_implicit() || name == if self.is_ours(pool) { pool.spec_name() } else { &pool.name }
-    }
-
-    pub(crate) fn successors_of(self, old: &crate::PoolId) -> impl Iterator<Item = &'a NodePool> {
-        self.cluster.pools().iter().filter(move |pool| {
-            self.is_ours(pool) && pool.marks.succession.as_ref().is_some_and(|mark| mark.predecessor == *old)
-        })
-    }
-
-    /// Some clouds show a deletion only through the nodes. Scaling to zero, or an upgrade, looks much the same.
-    pub(crate) fn is_leaving(self, pool: &NodePool) -> bool {
-        let emptied = pool.count == Some(0) && self.successors_of(&pool.id).next().is_none();
-        let explained = emptied || self.cluster.state.is_changing();
-        !self.is_implicit()
-            && (pool.state.phase == Phase::Deleting || (pool.all_nodes_leaving() && !explained))
-    }
-
-    pub(crate) fn standing(self) -> impl Iterator<Item = &'a NodePool> {
-        self.cluster.pools().iter().filter(move |pool| !self.is_leaving(pool))
-    }
-
-    pub(crate) fn diff(self, want: &NodePoolSpec, pool: &NodePool) -> Diff {
-        NodePoolUpdate::toward(want).diff(self.rules, Some(self.cluster), pool)
-    }
-
-    /// The update that makes `pool` the spec's pool for good: its settings, our mark and, for a successor whose
-    /// predecessor has gone, the plain name.
-    pub(crate) fn final_update(self, want: &NodePoolSpec, pool: &NodePool) -> NodePoolUpdate {
-        let mut update = NodePoolUpdate::toward(want);
-        let renames = pool.marks.succession.is_some() && self.rules.capabilities().has(Feature::RenamePool);
-        if renames || !self.is_ours(pool) {
-            update.marks = Some(PoolMarks::owned_by(self.owner));
-            update.name = renames.then(|| want.name.clone());
-        }
-        update
-    }
-}
-
-/// Whether a pool has or will have a node, as far as that can be told without listing nodes.
-pub(crate) fn has_capacity(pool: &NodePool) -> Option<bool> {
-    pool.count.or(pool.scaling.map(Scaling::least).filter(|least| *least > 0)).map(|count| count > 0)
-}
-
-/// Refuses the loss of `pool` if that would leave the cluster without a ready node.
-pub(crate) fn check_spare(pool: &NodePool, others: &[NodePool]) -> Result<()> {
-    let works = |pool: &NodePool| pool.ready_nodes().map(|ready| ready > 0).or(has_capacity(pool));
-    if works(pool) == Some(false)
-        || others.iter().any(|other| other.state.is_ready() && works(other) == Some(true))
-    {
-        return Ok(());
-    }
-    Err(refusal(
-        format!("pool {} is the last one with a ready node", pool.name),
-        "give another pool a node first",
-    ))
-}
+use crate::provider::Effect;
+use crate::{Cluster, Edit, Fault, Impact, NodePool, NodePoolSpec, NodePoolUpdate, Phase};
 
 /// The pools' steps, grouped by where they fall among the cluster's.
 #[derive(Default)]
@@ -98,9 +20,10 @@ pub(super) struct PoolSteps<'c> {
     /// Waits for changing pools whose own step comes later. Only an upgrade has to wait for those.
     pub(super) unsettled: Vec<Draft>,
     pub(super) creations: Vec<Draft>,
-    pub(super) replacements: Vec<Draft>,
-    /// Updates that scale to zero, which wait until the new pools are there.
-    pub(super) emptyings: Vec<Draft>,
+    /// Each with the number of ready nodes that it costs, which is negative if it adds some.
+    pub(super) replacements: Vec<(i64, Draft)>,
+    /// Updates that take nodes away, or taint them. They wait until all new nodes are there.
+    pub(super) scale_downs: Vec<Draft>,
     pub(super) prunings: Vec<Draft>,
     /// The pools that follow an upgrade, each with whether it is being replaced.
     pub(super) upgradable: Vec<(&'c NodePool, bool)>,
@@ -109,6 +32,7 @@ pub(super) struct PoolSteps<'c> {
 /// One wanted pool, with where the spec states it.
 struct Wanted<'a> {
     spec: &'a NodePoolSpec,
+    index: usize,
     at: String,
 }
 
@@ -130,23 +54,17 @@ impl<'a> Planner<'a> {
         steps.departures.extend(leaving.filter(|pool| roster.is_ours(pool) || is_named(pool)).map(wait_for));
 
         for (index, spec) in want.node_pools.iter().enumerate() {
-            let wanted = Wanted { spec, at: format!("nodePools[{index}]") };
-            let succeeds =
-                |new: &NodePool, old: &NodePool| roster.successors_of(&old.id).any(|pool| pool.id == new.id);
-            match roster.standing().filter(|pool| roster.answers_to(pool, &spec.name)).collect::<Vec<_>>()[..]
-            {
+            let wanted = Wanted { spec, index, at: format!("nodePools[{index}]") };
+            match roster.named(&spec.name)[..] {
                 [] => {
                     if !self.unborn {
                         self.check_new_pool(index, spec);
                     }
                     let action = Action::CreatePool { name: spec.name.clone() };
-                    steps.creations.push((action, Impact::InPlace, spec.creation_edits()));
+                    steps.creations.push(Draft::new(action, Impact::InPlace, spec.creation_edits()));
                 }
                 [pool] => self.plan_pool(roster, &wanted, pool, None, &mut steps),
-                [old, new] if succeeds(new, old) => {
-                    self.plan_pool(roster, &wanted, old, Some(new), &mut steps)
-                }
-                [new, old] if succeeds(new, old) => {
+                [old, new] | [new, old] if roster.succeeds(new, old) => {
                     self.plan_pool(roster, &wanted, old, Some(new), &mut steps)
                 }
                 ref several => {
@@ -156,11 +74,19 @@ impl<'a> Planner<'a> {
                 }
             }
         }
+        // Those that add nodes go first, so that capacity never dips on the way.
+        steps.replacements.sort_by_key(|(cost, _)| *cost);
 
         let unnamed = roster.standing().filter(|pool| !is_named(pool) && !roster.is_implicit());
-        let (left_over, unmanaged): (Vec<_>, Vec<_>) = unnamed.partition(|pool| roster.is_ours(pool));
-        self.unmanaged_pools = UntouchedPool::all(&unmanaged);
-        self.plan_pruning(roster, &left_over, &unmanaged, &mut steps);
+        let (left_over, mut kept): (Vec<_>, Vec<_>) = unnamed.partition(|pool| roster.is_ours(pool));
+        self.unmanaged_pools = UntouchedPool::all(&kept);
+        self.plan_pruning(roster, &left_over, &kept, &mut steps);
+        if steps.prunings.is_empty() {
+            kept.extend(left_over);
+        }
+        if !want.node_pools.is_empty() {
+            self.warnings.extend(stranded_pods(roster, &want.node_pools, &kept));
+        }
         steps
     }
 
@@ -169,7 +95,7 @@ impl<'a> Planner<'a> {
         roster: Roster<'c>,
         wanted: &Wanted<'_>,
         pool: &'c NodePool,
-        successor: Option<&'c NodePool>,
+        mut successor: Option<&'c NodePool>,
         steps: &mut PoolSteps<'c>,
     ) {
         if !self.may_change(roster, wanted, pool) {
@@ -180,44 +106,70 @@ impl<'a> Planner<'a> {
         if (replaces || successor.is_some()) && !self.consents.allow_replace {
             return self.refuse_replacement(wanted, &diff);
         }
-        let fits = |new: &&NodePool| {
-            replaces && new.state.phase != Phase::Failed && !roster.diff(wanted.spec, new).needs_replacement()
-        };
-        if let Some(unfit) = successor.filter(|new| !fits(new)) {
+        if let Some(unfit) = successor.take_if(|new| !roster.fits(wanted.spec, pool, new)) {
             let (name, id, predecessor) = (unfit.name.clone(), unfit.id.clone(), pool.id.clone());
-            steps.unfit_successors.push((
-                Action::DeleteSuccessor { name, id, predecessor },
-                Impact::Destructive,
-                vec![],
-            ));
+            let action = Action::DeleteSuccessor { name, id, predecessor };
+            steps.unfit_successors.push(Draft::destructive(action, Vec::new(), roster.emptied(unfit)));
         }
         steps.upgradable.push((pool, replaces));
-        steps.upgradable.extend(successor.filter(fits).map(|new| (new, false)));
+        steps.upgradable.extend(successor.map(|new| (new, false)));
+        if !replaces {
+            return self.plan_update(roster, wanted, pool, steps);
+        }
 
-        let name = wanted.spec.name.clone();
-        let mut update = roster.final_update(wanted.spec, pool);
-        if replaces {
-            steps.unsettled.extend(pool.state.is_changing().then(|| wait_for(pool)));
-            // The old pool gets only what makes it ours. The successor brings the rest.
-            update = NodePoolUpdate {
-                marks: update.marks.filter(|_| !roster.is_ours(pool)),
-                ..Default::default()
-            };
-            steps.arrivals.extend(successor.filter(fits).filter(|new| new.state.is_changing()).map(wait_for));
-            let action = Action::ReplacePool { name: name.clone(), id: pool.id.clone() };
-            steps.replacements.push((action, Impact::Destructive, diff.edits()));
+        // The old pool gets only what makes it ours. The successor brings the rest.
+        steps.updates.extend(adoption(roster, wanted.spec, pool));
+        steps.unsettled.extend(pool.state.is_changing().then(|| wait_for(pool)));
+        steps.arrivals.extend(successor.filter(|new| new.state.is_changing()).map(wait_for));
+        if successor.is_none() {
+            self.faults.extend(roster.successor_faults(self.want, wanted.index, pool));
+            self.successors.push((wanted.index, roster.successor(wanted.spec, pool)));
         }
-        let diff = update.diff(self.rules, Some(roster.cluster), pool);
-        if self.accept(&wanted.at, &diff, "cluster") {
-            let empties = diff.edits().iter().any(|edit| edit.path == "scaling" && edit.to == 0)
-                && roster.is_ours(pool);
-            let action = Action::UpdatePool { name, id: (!self.unborn).then(|| pool.id.clone()) };
-            steps.unsettled.extend((empties && pool.state.is_changing()).then(|| wait_for(pool)));
-            let group = if empties { &mut steps.emptyings } else { &mut steps.updates };
-            group.push((action, diff.impact(), diff.edits()));
-        } else if !replaces && !roster.is_implicit() {
-            self.note_state(wanted, pool, steps);
+        self.warnings.extend(roster.successor_warnings(wanted.spec, pool));
+
+        let nodes = roster.resized(pool, wanted.spec.scaling);
+        let ready = |pool: &NodePool| match pool.ready_nodes() {
+            Some(ready) => i64::try_from(ready).unwrap_or(i64::MAX),
+            None => roster.live_count(pool).into(),
+        };
+        let cost = ready(pool) + successor.map_or(0, ready) - i64::from(nodes.after);
+        let action = Action::ReplacePool { name: wanted.spec.name.clone(), id: pool.id.clone() };
+        steps.replacements.push((cost, Draft::destructive(action, diff.edits(), nodes)));
+    }
+
+    fn plan_update(
+        &mut self,
+        roster: Roster<'_>,
+        wanted: &Wanted<'_>,
+        pool: &NodePool,
+        steps: &mut PoolSteps<'_>,
+    ) {
+        let spec = wanted.spec;
+        let diff = roster.final_update(spec, pool).diff(self.rules, Some(roster.cluster), pool);
+        if !self.accept(&wanted.at, &diff, "cluster") {
+            if !roster.is_implicit() {
+                self.note_state(wanted, pool, steps);
+            }
+            return;
         }
+        let action =
+            Action::UpdatePool { name: spec.name.clone(), id: (!self.unborn).then(|| pool.id.clone()) };
+        let mut edits = diff.edits();
+        let nodes = roster.resized(pool, spec.scaling);
+        let shrinks = nodes.falls() && edits.iter().any(|edit| edit.path == "scaling");
+        let taints = spec.taints.as_deref().is_some_and(repels_pods) && !repels_pods(&pool.taints);
+        if !shrinks && !taints {
+            return steps.updates.push(Draft::new(action, diff.impact(), edits));
+        }
+
+        // An upgrade comes before this step, and touches only pools that are ours.
+        steps.updates.extend(adoption(roster, spec, pool));
+        edits.retain(|edit| edit.path != "owner");
+        steps.unsettled.extend(pool.state.is_changing().then(|| wait_for(pool)));
+        steps.scale_downs.push(match shrinks {
+            true => Draft::destructive(action, edits, nodes),
+            false => Draft::new(action, diff.impact(), edits),
+        });
     }
 
     fn may_change(&mut self, roster: Roster<'_>, wanted: &Wanted<'_>, pool: &NodePool) -> bool {
@@ -295,7 +247,16 @@ impl<'a> Planner<'a> {
                     .push(Fault::new("nodePools", message).hint("give another pool a node, or do not prune"));
             }
             let action = Action::PrunePool { name: pool.name.clone(), id: pool.id.clone() };
-            steps.prunings.push((action, Impact::Destructive, Vec::new()));
+            steps.prunings.push(Draft::destructive(action, Vec::new(), roster.emptied(pool)));
         }
     }
+}
+
+/// The step that only marks a pool as ours, unless it is already.
+fn adoption(roster: Roster<'_>, want: &NodePoolSpec, pool: &NodePool) -> Option<Draft> {
+    let marks = roster.final_update(want, pool).marks.filter(|_| !roster.is_ours(pool))?;
+    let update = NodePoolUpdate { marks: Some(marks), ..NodePoolUpdate::default() };
+    let edits = update.diff(roster.rules, Some(roster.cluster), pool).edits();
+    let action = Action::UpdatePool { name: want.name.clone(), id: Some(pool.id.clone()) };
+    Some(Draft::new(action, Impact::InPlace, edits))
 }

@@ -2,7 +2,7 @@
 
 use crate::catalog::listed;
 use crate::fleet::Member;
-use crate::{Cluster, Fault, Provider, Result, Scope};
+use crate::{Cluster, ClusterSpec, Fault, Provider, Result, Scope};
 
 impl Member {
     /// The scope for catalogue reads, which always names the location.
@@ -11,10 +11,11 @@ impl Member {
     }
 }
 
-/// Machine types, add-on names and the provider's own checks.
+/// Machine types, add-on names and the provider's own checks, which see the member's spec as `whole`.
 pub(super) async fn contents(
     provider: &dyn Provider,
     member: &Member,
+    whole: &ClusterSpec,
     seen: Option<&Cluster>,
 ) -> Result<Vec<Fault>> {
     let mut faults = machine_types(provider, member, seen).await?;
@@ -22,7 +23,7 @@ pub(super) async fn contents(
     if seen.is_none_or(|cluster| cluster.state.is_ready()) {
         faults.extend(addons(provider, member, seen).await?);
     }
-    let own = provider.review(&member.spec, seen).await?;
+    let own = provider.review(whole, seen).await?;
     let own: Vec<_> =
         own.into_iter().filter(|fault| faults.iter().all(|known| known.path != fault.path)).collect();
     faults.extend(own);

@@ -3,8 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use super::make::Goal;
+use super::mismatch::departures;
 use super::{Action, ClusterPlan, Key, Plan, Step};
 use crate::fleet::Member;
+use crate::provider::marks;
+use crate::{Edit, Impact};
 use crate::{Error, ErrorKind, Fleet, Result, Version};
 
 impl Fleet {
@@ -63,17 +66,35 @@ pub(super) fn pinned_version(saved: &ClusterPlan) -> Option<&Version> {
 pub(super) fn check(fresh: &ClusterPlan, saved: Option<&ClusterPlan>) -> Result<()> {
     let same_cluster = |saved: &&ClusterPlan| saved.cluster.is_none() || saved.cluster == fresh.cluster;
     let allowed = saved.filter(same_cluster).map_or(&[][..], |saved| &saved.steps);
-    let lacking =
-        |step: &&Step| !step.action.is_wait() && !allowed.iter().any(|reviewed| covers(reviewed, step));
+    let is_routine = |step: &Step| {
+        step.action.is_wait() || (!step.edits.is_empty() && !step.edits.iter().any(needs_review))
+    };
+    let lacking = |step: &&Step| !is_routine(step) && !allowed.iter().any(|reviewed| covers(reviewed, step));
     let Some(step) = fresh.steps.iter().find(lacking) else { return Ok(()) };
-    let edits: Vec<_> =
-        step.edits.iter().take(3).map(|edit| format!("{} {} → {}", edit.path, edit.from, edit.to)).collect();
-    let detail = if edits.is_empty() { String::new() } else { format!(" ({})", edits.join(", ")) };
+    let same_work = allowed.iter().find(|reviewed| reviewed.action == step.action);
+    let detail = match (same_work, step.nodes) {
+        (Some(reviewed), Some(nodes)) if shrinks_unreviewed(reviewed, step) => format!("nodes: {nodes}"),
+        _ => {
+            departures(same_work.map_or(&[], |reviewed| &reviewed.edits), &step.edits, step.action.creates())
+        }
+    };
+    let detail = if detail.is_empty() { detail } else { format!(" ({detail})") };
     Err(Error::new(
         ErrorKind::OutOfDate,
         format!("the saved plan is out of date: it lacks `{}`{detail}", step.action),
     )
     .with_hint("make and review a new plan"))
+}
+
+/// Whether the autoscaler has grown a pool since the review, so that the same edit now takes nodes away.
+fn shrinks_unreviewed(reviewed: &Step, fresh: &Step) -> bool {
+    let autoscales = fresh.edits.iter().any(|edit| edit.path == "scaling" && edit.from.is_object());
+    autoscales && fresh.impact == Impact::Destructive && reviewed.impact != Impact::Destructive
+}
+
+/// Marking a successor as finished changes nothing that anybody has to review.
+fn needs_review(edit: &Edit) -> bool {
+    edit.path != "replaces" || edit.to != marks::FINISHED
 }
 
 fn covers(reviewed: &Step, fresh: &Step) -> bool {
@@ -94,6 +115,7 @@ fn covers(reviewed: &Step, fresh: &Step) -> bool {
     // A create that sets less than was reviewed is another cluster or pool.
     let creates = matches!(fresh.action, Action::CreateCluster { .. } | Action::CreatePool { .. });
     same_action
-        && fresh.edits.iter().all(|edit| reviewed.edits.contains(edit))
+        && fresh.edits.iter().all(|edit| reviewed.edits.contains(edit) || !needs_review(edit))
+        && !shrinks_unreviewed(reviewed, fresh)
         && (!creates || fresh.edits.len() == reviewed.edits.len())
 }

@@ -16,6 +16,34 @@ pub struct Step {
     pub impact: Impact,
     /// The fields that change.
     pub edits: Vec<Edit>,
+    /// For a step that takes running nodes away: how many its pool or cluster has, and will have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nodes: Option<NodeCounts>,
+}
+
+/// The nodes before and after a [`Step`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NodeCounts {
+    /// The live count when the plan was made.
+    pub before: u32,
+    /// The count that the step leaves.
+    pub after: u32,
+    /// Whether the cloud hides the live count, so that `before` is the most that it can be.
+    pub estimated: bool,
+}
+
+impl NodeCounts {
+    pub(crate) fn falls(self) -> bool {
+        self.after < self.before
+    }
+}
+
+impl fmt::Display for NodeCounts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} → {}", self.before, self.after)?;
+        if self.estimated { f.write_str(" (estimated, as the cloud hides the live count)") } else { Ok(()) }
+    }
 }
 
 /// What a [`Step`] does. A pool's `id` is `None` if the pool comes with a cluster that is yet to be created.
@@ -80,6 +108,11 @@ pub enum Action {
 }
 
 impl Action {
+    /// Whether it makes something new, so that its edits are all of that thing's settings.
+    pub(crate) fn creates(&self) -> bool {
+        matches!(self, Self::CreateCluster { .. } | Self::CreatePool { .. } | Self::InstallAddon { .. })
+    }
+
     /// Whether it writes nothing.
     pub fn is_wait(&self) -> bool {
         matches!(
@@ -126,22 +159,44 @@ impl fmt::Display for Action {
 pub(super) struct Steps(pub(super) Vec<Step>);
 
 /// A step without its stage.
-pub(super) type Draft = (Action, Impact, Vec<Edit>);
+#[derive(Clone)]
+pub(super) struct Draft {
+    action: Action,
+    impact: Impact,
+    edits: Vec<Edit>,
+    nodes: Option<NodeCounts>,
+}
+
+impl Draft {
+    pub(super) fn new(action: Action, impact: Impact, edits: Vec<Edit>) -> Self {
+        Self { action, impact, edits, nodes: None }
+    }
+
+    /// A step that takes away whatever nodes there are to take.
+    pub(super) fn destructive(action: Action, edits: Vec<Edit>, nodes: NodeCounts) -> Self {
+        Self {
+            action,
+            impact: Impact::Destructive,
+            edits,
+            nodes: Some(nodes).filter(|nodes| nodes.before > 0),
+        }
+    }
+}
 
 impl Steps {
     pub(super) fn then(&mut self, action: Action, impact: Impact, edits: Vec<Edit>) {
-        self.then_all([(action, impact, edits)], true);
+        self.then_all([Draft::new(action, impact, edits)], true);
     }
 
     pub(super) fn then_all(&mut self, drafts: impl IntoIterator<Item = Draft>, together: bool) {
         let mut stage = self.0.last().map_or(0, |last| last.stage + 1);
-        for (action, impact, edits) in drafts {
-            self.0.push(Step { stage, action, impact, edits });
+        for Draft { action, impact, edits, nodes } in drafts {
+            self.0.push(Step { stage, action, impact, edits, nodes });
             stage += usize::from(!together);
         }
     }
 }
 
 pub(super) fn wait(action: Action) -> Draft {
-    (action, Impact::InPlace, Vec::new())
+    Draft::new(action, Impact::InPlace, Vec::new())
 }

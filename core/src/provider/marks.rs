@@ -15,6 +15,8 @@ pub const PROTECT: &str = "anykube-protect";
 pub const POOL: &str = "anykube-pool";
 /// On a successor: the id of the pool that it replaces.
 pub const REPLACES: &str = "anykube-replaces";
+/// The value of [`REPLACES`] once the predecessor has gone. It is in capitals so that no pool can have it as its id.
+pub const FINISHED: &str = "NONE";
 
 const LONGEST_OWNER: usize = 40;
 

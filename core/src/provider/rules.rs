@@ -3,7 +3,7 @@ use sha2::{Digest, Sha256};
 use super::OptionTypes;
 use crate::{
     Addon, AddonId, AddonSpec, Capabilities, Cluster, ClusterSpec, ClusterUpdate, Connection, Edit, Fault,
-    NodePool, NodePoolUpdate, Options, PoolId, Provider, Result, Scope,
+    NodePool, NodePoolSpec, NodePoolUpdate, Options, PoolId, Provider, Result, Scope,
 };
 
 /// What a [`Registry`](crate::Registry) needs to know about a cloud in order to read its manifests and connect.
@@ -92,10 +92,28 @@ pub trait Rules: Send + Sync {
     }
 
     /// For a pool whose [`count`](NodePool::count) the cloud does not reveal: the most nodes that it can have now,
-    /// going by the rest of `cluster`. Its successor is raised to that. With `None` it gets the pool's minimum.
+    /// going by the rest of `cluster`. Its successor is raised to that. With `None` it is the pool's maximum.
     fn most_nodes(&self, cluster: &Cluster, pool: &NodePool) -> Option<u32> {
         let _ = (cluster, pool);
         None
+    }
+
+    /// Whether a pool of `want` needs this add-on, so that it is installed before pools are created or changed.
+    fn pools_need(&self, want: &ClusterSpec, addon: &AddonSpec) -> bool {
+        let _ = (want, addon);
+        false
+    }
+
+    /// The keys of the labels by which the cloud tells each node's pool. A successor's nodes get other values.
+    fn pool_labels(&self) -> &[&str] {
+        &[]
+    }
+
+    /// The settings that can pass from `old` to a successor for `want`. Override it to leave out what belongs to
+    /// the old machine type. The plan names what stays behind.
+    fn inheritable(&self, old: &NodePool, want: &NodePoolSpec) -> NodePoolSpec {
+        let _ = want;
+        old.to_spec()
     }
 
     /// The options of a pool's successor: `want` over the old pool's. Override it to leave behind what `want` displaces.

@@ -40,15 +40,31 @@ impl Plan {
         page.gap();
     }
 
+    /// Says where each was looked for, as a wrong place looks just like a finished destroy.
+    fn write_absent_clusters(&self, page: &mut Page) {
+        let absent = self.clusters.iter().filter(|cluster| cluster.condition == Condition::Unchanged);
+        let places = absent.map(|cluster| ((&cluster.provider, cluster.place()), cluster.name.as_str()));
+        for ((provider, place), names) in grouped(places) {
+            let (clusters, names) = (counted(names.len(), "cluster"), some_of(&names, ROOM_FOR_NAMES));
+            page.line(
+                "= ",
+                &format!("{clusters} already gone: {names} (looked in {place} on {provider})"),
+                PLAIN,
+            );
+        }
+    }
+
     fn write_idle_clusters(&self, page: &mut Page) {
         for (condition, sign, style, verdict) in [
-            (Condition::Unchanged, "= ", PLAIN, if self.destroy { "already gone" } else { "unchanged" }),
+            (Condition::Unchanged, "= ", PLAIN, "unchanged"),
             (Condition::Failed, "! ", RED, "failed"),
             (Condition::Unreadable, "! ", RED, "unreadable"),
             (Condition::Refused, "! ", RED, "refused"),
         ] {
             let names = self.names(condition);
-            if !names.is_empty() {
+            if self.destroy && condition == Condition::Unchanged {
+                self.write_absent_clusters(page);
+            } else if !names.is_empty() {
                 let clusters = counted(names.len(), "cluster");
                 page.line(sign, &format!("{clusters} {verdict}: {}", some_of(&names, ROOM_FOR_NAMES)), style);
             }
@@ -63,7 +79,7 @@ impl Plan {
         }
         for (impact, heading, style) in [
             (Impact::Rolling, "Rolling steps, which restart or replace nodes in turn:", MAGENTA),
-            (Impact::Destructive, "Destructive steps, which delete or switch off:", RED),
+            (Impact::Destructive, "Destructive steps, which delete, shrink or switch off:", RED),
         ] {
             let lines = self.clusters.iter().flat_map(|cluster| {
                 let steps = cluster.steps.iter().filter(|step| step.impact == impact);
@@ -201,10 +217,7 @@ fn write_cluster(page: &mut Page, cluster: &ClusterPlan) {
 
 fn write_step(page: &mut Page, cluster: &ClusterPlan, step: &Step) {
     let action = &step.action;
-    let creates = matches!(
-        action,
-        Action::CreateCluster { .. } | Action::CreatePool { .. } | Action::InstallAddon { .. }
-    );
+    let creates = action.creates();
     let (sign, style, remark) = match step.impact {
         Impact::Destructive if matches!(action, Action::ReplacePool { .. }) => {
             ("  ± ", RED, " [destructive]")
@@ -220,6 +233,9 @@ fn write_step(page: &mut Page, cluster: &ClusterPlan, step: &Step) {
         edits::settings(page, &step.edits)
     } else {
         edits::changes(page, &step.edits)
+    }
+    if let Some(nodes) = step.nodes {
+        page.line("      ", &format!("nodes: {nodes}"), PLAIN);
     }
 
     if let Action::DeleteCluster { request, associated } = action {

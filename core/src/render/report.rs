@@ -2,12 +2,13 @@ use std::fmt;
 
 use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use super::{Rendered, problems, tally};
-use crate::{ClusterReport, Outcome, Report, StepReport};
+use crate::{ClusterReport, Outcome, Report};
 
 const DONE: &str = "done";
 const FAILED: &str = "failed";
 const RUNNING: &str = "still running";
 const NOT_TRIED: &str = "not tried";
+const CHECK: &str = "check the result";
 
 impl Report {
     /// What became of each step, with ANSI styles if `colour` is set. `Display` is the same without them.
@@ -18,8 +19,8 @@ impl Report {
         }
         body.gap();
         let errors = self.clusters.iter().flat_map(|cluster| {
-            let planned =
-                cluster.error.iter().map(|error| (problems::meaning(cluster.condition).into(), error));
+            let meaning = if cluster.check.is_some() { CHECK } else { problems::meaning(cluster.condition) };
+            let planned = cluster.error.iter().map(|error| (meaning.into(), error));
             let met = cluster
                 .steps
                 .iter()
@@ -32,9 +33,12 @@ impl Report {
     }
 
     fn write_summary(&self, page: &mut Page) {
-        let count = |word| (self.steps().filter(|step| verdict(step) == word).count(), word);
+        let count = |word| (self.steps().filter(|step| verdict(step.outcome) == word).count(), word);
         let steps = tally([DONE, FAILED, RUNNING, NOT_TRIED].map(count));
-        let left_out = self.clusters.iter().filter(|cluster| cluster.error.is_some()).count();
+        let (checked, unchecked): (Vec<_>, Vec<_>) =
+            self.clusters.iter().partition(|cluster| cluster.check.is_some());
+        let left_out = unchecked.iter().filter(|cluster| cluster.error.is_some()).count();
+        let unconfirmed = checked.iter().filter(|cluster| cluster.check != Some(Outcome::Done)).count();
         let (verdict, style) = match (self.interrupted, self.is_success()) {
             (true, _) => ("Interrupted", YELLOW),
             (_, true) => ("Complete", GREEN),
@@ -43,6 +47,9 @@ impl Report {
         let mut text = format!("{verdict}. Steps: {}.", if steps.is_empty() { "none" } else { &steps });
         if left_out > 0 {
             text += &format!(" Clusters left out: {left_out}.");
+        }
+        if unconfirmed > 0 {
+            text += &format!(" Clusters not seen to match their specs: {unconfirmed}.");
         }
         page.line("", &text, style.bold());
         if self.interrupted || self.steps().any(|step| step.operation.is_some()) {
@@ -61,8 +68,8 @@ impl fmt::Display for Report {
     }
 }
 
-fn verdict(step: &StepReport) -> &'static str {
-    match step.outcome {
+fn verdict(outcome: Outcome) -> &'static str {
+    match outcome {
         Outcome::Done => DONE,
         Outcome::Failed => FAILED,
         Outcome::Running => RUNNING,
@@ -81,6 +88,13 @@ fn write_cluster(page: &mut Page, cluster: &ClusterReport) {
             Outcome::Running => (YELLOW, ""),
             Outcome::NotTried => (DIM, ""),
         };
-        page.item(&format!("  {}: ", verdict(step)), &format!("{}{remark}", step.step.action), style);
+        page.item(&format!("  {}: ", verdict(step.outcome)), &format!("{}{remark}", step.step.action), style);
+    }
+    if let Some(outcome) = cluster.check.filter(|outcome| *outcome != Outcome::Done) {
+        page.item(
+            &format!("  {}: ", verdict(outcome)),
+            CHECK,
+            if outcome == Outcome::Failed { RED } else { YELLOW },
+        );
     }
 }

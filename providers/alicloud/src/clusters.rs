@@ -4,7 +4,7 @@ use anykube_core::provider::{Rules, async_trait, json};
 use anykube_core::{
     AssociatedResource, Cluster, ClusterLifecycle, ClusterRef, ClusterUpdate, CreateCluster, DeleteCluster,
     Error, ErrorKind, Kubeconfig, KubeconfigRequest, Operation, OperationKind, Options, Phase, Result, Retry,
-    Scope, Version,
+    Scope, State, Version,
 };
 use anykube_http::{Method, Request};
 use serde_json::{Value, json};
@@ -40,6 +40,10 @@ impl ClusterLifecycle for Client {
 
     async fn list_if_short(&self, scope: &Scope) -> Result<Option<Vec<Cluster>>> {
         self.clusters_within(scope, SHORT_LISTING).await
+    }
+
+    async fn queued_work(&self, cluster: &ClusterRef) -> Result<Option<State>> {
+        self.task_under_way(cluster).await
     }
 
     async fn get(&self, cluster: &ClusterRef) -> Result<Option<Cluster>> {

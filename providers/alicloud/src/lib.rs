@@ -128,6 +128,10 @@ impl Provider for Alicloud {
         self.client.timing()
     }
 
+    fn route(&self) -> u64 {
+        self.client.transport.route()
+    }
+
     fn clusters(&self) -> &dyn ClusterLifecycle {
         &*self.client
     }

@@ -121,6 +121,12 @@ impl Client {
         if shows_in_state(operation) {
             match self.cluster(&operation.cluster).await? {
                 Some(seen) if still_at_work(operation, &seen) => return Ok(Progress::Pending(seen.state)),
+                Some(seen) if operation.kind == OperationKind::Settle && seen.state.is_ready() => {
+                    return Ok(self
+                        .task_under_way(&operation.cluster)
+                        .await?
+                        .map_or(Progress::Done, Progress::Pending));
+                }
                 Some(seen) => early = Some(Look::There(seen.state, true)),
                 None if operation.kind == OperationKind::Create => early = Some(Look::Gone),
                 None => return Ok(Progress::Done),

@@ -5,12 +5,15 @@ pub(crate) mod faults;
 
 use anykube_core::provider::{Change, Effect, OptionTypes, Rules};
 use anykube_core::{
-    Capabilities, Cluster, ClusterSpec, ClusterUpdate, Fault, Feature, Impact, NodePool, NodePoolUpdate,
-    Options, Phase, Pools, Scaling,
+    AddonSpec, Capabilities, Cluster, ClusterSpec, ClusterUpdate, Fault, Feature, Impact, NodePool,
+    NodePoolSpec, NodePoolUpdate, Options, Phase, Pools, Scaling,
 };
 
 use crate::options::{fields, successor};
 use crate::{AddonOptions, ClusterOptions, PoolOptions};
+
+/// The add-on without which a pool cannot be managed.
+const PROBLEM_DETECTOR: &str = "ack-node-problem-detector";
 
 static CAPABILITIES: Capabilities = Capabilities::new(
     Pools::Any,
@@ -112,6 +115,18 @@ impl Rules for AckRules {
         let Some(Scaling::Auto { min: 1.., max }) = seen.scaling else { return None };
         let past_changing = matches!(seen.state.phase, Phase::Failed | Phase::Deleting);
         (!past_changing).then(|| NodePoolUpdate::default().scaling(Scaling::Auto { min: 0, max }))
+    }
+
+    fn pools_need(&self, want: &ClusterSpec, addon: &AddonSpec) -> bool {
+        let is_managed = |pool: &NodePoolSpec| {
+            let management = pool.options.get::<PoolOptions>().ok().and_then(|options| options.management);
+            management.is_some_and(|management| management.enabled != Some(false))
+        };
+        addon.name == PROBLEM_DETECTOR && want.node_pools.iter().any(is_managed)
+    }
+
+    fn pool_labels(&self) -> &[&str] {
+        &["alibabacloud.com/nodepool-id"]
     }
 
     fn successor_options(&self, old: &Options, want: &Options) -> Options {

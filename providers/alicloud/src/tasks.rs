@@ -1,7 +1,7 @@
 use std::fmt;
 
 use anykube_core::provider::reply::unless_default;
-use anykube_core::{ClusterRef, Operation, OperationKind, Result};
+use anykube_core::{ClusterRef, ErrorKind, Operation, OperationKind, Phase, Result, State};
 use anykube_http::{Method, Page, PageRequest, read_pages};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -113,6 +113,18 @@ impl Client {
         let mut tasks = read_pages(&self.timing(), |task: &Task| task.id.clone(), fetch).await?;
         tasks.sort_by(|a, b| (a.created, &a.id).cmp(&(b.created, &b.id)));
         Ok(tasks)
+    }
+
+    /// The cluster's state going by a task that is under way. The states of what it changes show that only later.
+    ///
+    /// A paused task waits for a person, and a role that may not list tasks has to go by those states.
+    pub(crate) async fn task_under_way(&self, cluster: &ClusterRef) -> Result<Option<State>> {
+        let tasks = match self.tasks(cluster).await {
+            Err(error) if error.kind() == ErrorKind::Permission => return Ok(None),
+            tasks => tasks?,
+        };
+        let under_way = tasks.into_iter().find(|task| matches!(task.word.as_str(), "running" | "pending"));
+        Ok(under_way.map(|task| State::new(Phase::Updating, "running").message(task.to_string())))
     }
 
     pub(crate) async fn cancel_task(&self, cluster: &ClusterRef, id: &str) -> Result<Operation> {

@@ -59,6 +59,10 @@ impl ClusterLifecycle for Client {
         self.models(&records, &holder, scope).await.map(Some)
     }
 
+    async fn list_elsewhere(&self, scope: &Scope) -> Result<Option<Vec<Cluster>>> {
+        self.outside(scope).await.map(Some)
+    }
+
     async fn get(&self, cluster: &ClusterRef) -> Result<Option<Cluster>> {
         let Some(found) = self.record(cluster).await? else { return Ok(None) };
         self.model(&found, &self.holder(&cluster.scope).await?).await.map(Some)

@@ -106,6 +106,10 @@ impl Provider for CloudStack {
         self.client.timing()
     }
 
+    fn route(&self) -> u64 {
+        self.client.transport.route()
+    }
+
     fn clusters(&self) -> &dyn ClusterLifecycle {
         &*self.client
     }

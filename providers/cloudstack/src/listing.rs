@@ -9,6 +9,7 @@ use crate::scope::Holder;
 use crate::{NAME, convert, wire};
 
 const LIST: &str = "listKubernetesClusters";
+const EVERY_PROJECT: &str = "-1";
 
 pub(crate) fn absent(cluster: &ClusterRef) -> Error {
     Error::not_found("there is no such cluster")
@@ -39,6 +40,29 @@ impl Client {
     ) -> Result<Option<Vec<wire::Cluster>>> {
         let records = self.read_within(LIST, params, most_pages, id_of).await?;
         Ok(records.map(|records| records.into_iter().filter(stands).collect()))
+    }
+
+    /// The clusters of the caller's account and of all its projects that `scope` leaves out.
+    pub(crate) async fn outside(&self, scope: &Scope) -> Result<Vec<Cluster>> {
+        let (holder, zone_id) = (self.holder(scope).await?, self.zone_id_of(scope).await?);
+        let mut records = self.records(Params::of("projectid", EVERY_PROJECT)).await?;
+        if holder != Holder::Caller || zone_id.is_some() {
+            records.extend(self.records(Holder::Caller.params()).await?);
+        }
+        records.retain(|found| !(holder.holds(found) && (zone_id.is_none() || found.zoneid == zone_id)));
+        let mut clusters = self.models(&records, &Holder::Caller, &Scope::all()).await?;
+        for (cluster, found) in clusters.iter_mut().zip(&records) {
+            // These end up in messages, where a project's name says more than its id.
+            cluster.scope.project = found.project.clone().or(cluster.scope.project.take());
+        }
+
+        // Neither listing shows another account's clusters, in its other zones.
+        if matches!(holder, Holder::Account { .. }) && zone_id.is_some() {
+            let mut theirs = self.records(holder.params()).await?;
+            theirs.retain(|found| found.zoneid != zone_id);
+            clusters.extend(self.models(&theirs, &holder, &Scope::all()).await?);
+        }
+        Ok(clusters)
     }
 
     pub(crate) async fn record(&self, cluster: &ClusterRef) -> Result<Option<wire::Cluster>> {

@@ -3,7 +3,7 @@
 use anykube_core::{Error, Fault, Result, Scope};
 
 use crate::client::{Client, Params};
-use crate::{CloudStack, ClusterOptions};
+use crate::{CloudStack, ClusterOptions, wire};
 
 /// A [`Scope`] with its names turned into ids. A listing that does not name a project never shows its clusters.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +19,16 @@ impl Holder {
             Self::Caller => Params::default(),
             Self::Project { id } => Params::of("projectid", id),
             Self::Account { name, domain_id } => Params::of("account", name).with("domainid", domain_id),
+        }
+    }
+
+    /// Whether a cluster of the caller's account or projects is this holder's.
+    pub(crate) fn holds(&self, cluster: &wire::Cluster) -> bool {
+        let project = cluster.projectid.as_ref().filter(|id| !id.is_empty());
+        match self {
+            Self::Caller => project.is_none(),
+            Self::Project { id } => project.is_some_and(|found| found.eq_ignore_ascii_case(id)),
+            Self::Account { name, .. } => project.is_none() && cluster.account.as_ref() == Some(name),
         }
     }
 

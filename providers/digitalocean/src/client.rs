@@ -22,7 +22,7 @@ pub(crate) struct Client {
     pub(crate) listing_pages: AtomicUsize,
     endpoint: Endpoint,
     token: Token,
-    transport: Transport,
+    pub(crate) transport: Transport,
 }
 
 #[async_trait]

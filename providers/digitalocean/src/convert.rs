@@ -19,6 +19,11 @@ pub(crate) fn is_gpu_taint(size: &str, key: &str) -> bool {
     size.starts_with("gpu-") && matches!(key, "nvidia.com/gpu" | "amd.com/gpu")
 }
 
+/// Whether this size has AMD's GPUs, whose models are named `mi300x` and the like.
+pub(crate) fn is_amd_gpu(size: &str) -> bool {
+    size.starts_with("gpu-mi")
+}
+
 pub(crate) fn cluster(from: wire::Cluster) -> Cluster {
     let phase = match from.status.state.as_str() {
         "provisioning" => Phase::Creating,

@@ -112,6 +112,10 @@ impl Provider for DigitalOcean {
         self.client.timing()
     }
 
+    fn route(&self) -> u64 {
+        self.client.transport.route()
+    }
+
     fn clusters(&self) -> &dyn ClusterLifecycle {
         &*self.client
     }

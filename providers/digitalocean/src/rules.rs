@@ -5,13 +5,15 @@ mod check;
 use std::collections::BTreeSet;
 
 use anykube_core::provider::{Change, Effect, OptionTypes, Rules};
-use anykube_core::{Capabilities, ClusterSpec, Fault, Feature, Impact, Pools, Scope, Tags};
+use anykube_core::{
+    Capabilities, ClusterSpec, Fault, Feature, Impact, NodePool, NodePoolSpec, Pools, Scope, Tags,
+};
 use serde::Deserialize;
 use serde_json::Value;
 
 use self::check::{duration, range};
 use crate::addons::REGISTRY;
-use crate::convert::is_gpu_taint;
+use crate::convert::{is_amd_gpu, is_gpu_taint};
 use crate::{AddonOptions, ClusterOptions, PoolOptions, marks};
 
 /// The cluster options that only a create can set.
@@ -95,6 +97,23 @@ impl Rules for DigitalOceanRules {
             }
             _ => None,
         }
+    }
+
+    fn pool_labels(&self) -> &[&str] {
+        &["doks.digitalocean.com/node-pool", "doks.digitalocean.com/node-pool-id"]
+    }
+
+    /// The server taints GPU machines by itself, and only AMD's can be partitioned.
+    fn inheritable(&self, old: &NodePool, want: &NodePoolSpec) -> NodePoolSpec {
+        let mut spec = old.to_spec();
+        let (Some(from), Some(to)) = (old.machine_types.first(), want.machine_types.first()) else {
+            return spec;
+        };
+        if from != to {
+            spec.taints.iter_mut().for_each(|taints| taints.retain(|taint| !is_gpu_taint(from, &taint.key)));
+            spec.options = spec.options.filter(|key| key != "gpuPartitionMode" || is_amd_gpu(to));
+        }
+        spec
     }
 
     fn first_call(&self, want: &ClusterSpec) -> ClusterSpec {

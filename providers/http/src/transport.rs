@@ -1,4 +1,5 @@
 use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use anykube_core::provider::{async_trait, is_supervised};
@@ -53,6 +54,7 @@ pub trait Protocol: Send + Sync {
 pub struct Transport {
     provider: String,
     timing: Timing,
+    route: u64,
     clients: Arc<Clients>,
     pacer: Arc<Pacer>,
 }
@@ -63,13 +65,26 @@ impl Transport {
     /// # Errors
     /// `Invalid` if a certificate or the proxy in `network` is unusable.
     pub fn new(account: &Account, network: Network, timing: Timing) -> Result<Self> {
+        let mut hasher = DefaultHasher::new();
+        (network.digest(), timing).hash(&mut hasher);
         let clients = Arc::new(Clients::new(network, timing.connect_timeout)?);
-        Ok(Self { provider: account.provider.clone(), timing, clients, pacer: Pacer::of(account.key())? })
+        Ok(Self {
+            provider: account.provider.clone(),
+            timing,
+            route: hasher.finish(),
+            clients,
+            pacer: Pacer::of(account.key())?,
+        })
     }
 
     /// The timing that it was built with.
     pub fn timing(&self) -> Timing {
         self.timing
+    }
+
+    /// For [`Provider::route`](anykube_core::Provider::route): equal for transports with the same network and timing.
+    pub fn route(&self) -> u64 {
+        self.route
     }
 
     /// Sends a request and gives its successful reply. If this future is dropped, the request may have been sent.

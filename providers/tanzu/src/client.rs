@@ -26,7 +26,7 @@ pub(crate) struct Client {
     pub(crate) catalogs: Catalogs,
     pub(crate) recent: Recent,
     endpoint: Endpoint,
-    transport: Transport,
+    pub(crate) transport: Transport,
     login: Login,
 }
 

@@ -98,6 +98,7 @@ pub(crate) fn pool(view: &wire::Pool, inherited: &JsonMap) -> NodePool {
         // The gateway leaves a zero out.
         None => (Some(Scaling::Fixed(spec.replicas.unwrap_or(0))), spec.replicas.or(Some(0))),
     };
+    pool.created = view.meta.creation_time.parse().ok();
     let effective = Effective::of(inherited, &spec.overrides);
     pool.machine_types = effective.machine_type().into_iter().collect();
     (pool.labels, pool.taints) = (effective.labels(), effective.taints());

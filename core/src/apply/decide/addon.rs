@@ -1,9 +1,15 @@
 //! The decisions of the steps that install, change and remove add-ons.
 
 use super::{Change, Decision, StepRun, Task, out_of_date, send, spec_changed};
-use crate::{Action, AddonId, Cluster, Error, Feature, Phase, Result};
+use crate::absence::look_twice;
+use crate::{Action, Addon, AddonId, Cluster, ClusterRef, Error, Feature, Phase, Result};
 
 impl Task<'_> {
+    pub(super) async fn read_addon(self, cluster: &ClusterRef, id: &AddonId) -> Result<Option<Addon>> {
+        let addons = self.provider().addons().ok_or_else(|| Error::unsupported(Feature::Addons.what()))?;
+        look_twice(self.timing().second_look(), Option::is_none, || addons.get(cluster, id)).await
+    }
+
     pub(super) async fn change_addon(
         self,
         run: &StepRun,
@@ -13,17 +19,15 @@ impl Task<'_> {
         let removes = matches!(self.step.action, Action::UninstallAddon { .. });
         let installs = matches!(self.step.action, Action::InstallAddon { .. });
         let want = self.spec().addons.iter().find(|spec| self.rules().addon_id(spec) == *id);
-        let want = want
-            .filter(|spec| spec.enabled != removes && (!installs || spec.creation_edits() == self.step.edits))
-            .ok_or_else(spec_changed)?;
+        let want = want.filter(|spec| spec.enabled != removes);
+        let want = want.ok_or_else(|| spec_changed(format!("it no longer asks to {}", self.step.action)))?;
+        if installs {
+            self.check_creation(&want.creation_edits())?;
+        }
 
         let seen = match &cluster.addons {
             Some(all) => all.iter().find(|addon| addon.id == *id).cloned(),
-            None => {
-                let addons =
-                    self.provider().addons().ok_or_else(|| Error::unsupported(Feature::Addons.what()))?;
-                addons.get(&cluster.reference(), id).await?
-            }
+            None => self.read_addon(&cluster.reference(), id).await?,
         };
         let settle = self.settle(cluster.reference()).addon(id.clone());
         let addon = match seen {

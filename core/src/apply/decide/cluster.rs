@@ -1,40 +1,67 @@
 //! The decisions of the steps that act on a cluster itself.
 
-use super::{Change, Decision, StepRun, Task, Write, out_of_date, send, spec_changed, write};
+use super::{Change, Decision, StepRun, Suspicion, Task, Write, out_of_date, send, spec_changed, write};
+use crate::absence::get_cluster;
+use crate::apply::desk::Freshness;
 use crate::plan::observe::with_details;
-use crate::plan::pools::Roster;
-use crate::plan::{broken, creation_edits, first_call, versions};
+use crate::plan::{broken, creation_edits, first_call};
 use crate::{
-    AssociatedResource, Cluster, ClusterSpec, ClusterUpdate, CreateCluster, DeleteCluster, Error, ErrorKind,
-    Phase, Result, Version,
+    AssociatedResource, Cluster, ClusterRef, ClusterSpec, ClusterUpdate, CreateCluster, DeleteCluster, Error,
+    ErrorKind, Phase, Result, Version,
 };
 
 impl Task<'_> {
     pub(super) async fn create_cluster(self, run: &mut StepRun, version: &Version) -> Result<Decision> {
         let first = first_call(self.rules(), self.spec(), version);
-        if creation_edits(&first) != self.step.edits {
-            return Err(spec_changed());
+        self.check_creation(&creation_edits(&first))?;
+        if let (Some(id), None) = (&self.spec().id, &run.created) {
+            return Err(spec_changed(format!("it now pins the cluster {id}")));
         }
-        let listing = self.runner.desk.fresh_listing(&self.runner.member.scope, &first.name).await?;
-        let found = listing.find(&first.name, &first.location)?;
-        let Some(cluster) = found.live else {
-            if let Some(namesake) = found.leaving.first() {
-                return Ok(self.settle(namesake.reference()).into());
-            }
-            if let Some(vanished) = &run.created {
-                return Ok(Decision::Missing(out_of_date(format!("the new cluster {vanished} has gone"))));
-            }
-            let request = CreateCluster { spec: first, owner: self.owner().into(), token: run.token.clone() };
-            return Ok(Decision::Write(Write::CreateCluster(Box::new(request))));
-        };
+        let listing = self.listing(Freshness::Now).await?;
+        let (leaving, mut live) = listing.namesakes(&first.name, &first.location);
 
+        // A listing that lacks the new cluster may lack its twins too, so it is given time to catch up.
+        let unlisted = match run.created.as_ref().filter(|created| listing.with_id(&created.id).is_none()) {
+            Some(created) => get_cluster(self.provider(), created).await?,
+            None => None,
+        };
+        let unlisted = unlisted.filter(|cluster| cluster.state.phase != Phase::Deleting);
+        live.extend(&unlisted);
+
+        let withdrawn = leaving.iter().find(|cluster| run.own.as_deref() == Some(cluster.id.as_str()));
+        match (&live[..], withdrawn.or(leaving.first().filter(|_| live.is_empty()))) {
+            (_, Some(leaving)) => Ok(self.settle(leaving.reference()).into()),
+            ([], None) => Ok(match &run.created {
+                Some(vanished) => {
+                    Decision::missing(out_of_date(format!("the new cluster {vanished} has gone")))
+                }
+                None => {
+                    let request =
+                        CreateCluster { spec: first, owner: self.owner().into(), token: run.token.clone() };
+                    Decision::Write(Write::CreateCluster(Box::new(request)))
+                }
+            }),
+            ([cluster], None) => match self.go_on_with(run, &first, cluster).await? {
+                Decision::Done if unlisted.is_some() => {
+                    Ok(Decision::IfItLasts(Suspicion::Missing, Box::new(Ok(Decision::Done))))
+                }
+                decision => Ok(decision),
+            },
+            (twins, None) => self.settle_cluster_twins(run, twins).await,
+        }
+    }
+
+    /// Waits for the one cluster that has the spec's name, whichever run made it.
+    async fn go_on_with(self, run: &mut StepRun, first: &ClusterSpec, cluster: &Cluster) -> Result<Decision> {
         if cluster.owner.as_deref() != Some(self.owner()) {
+            run.created = None;
             return Err(out_of_date(format!(
                 "someone else has created a cluster of this name, {}",
                 cluster.id
             )));
         }
-        if run.created.replace(cluster.reference()).is_none() {
+        if run.created.as_ref().is_none_or(|created| created.id != cluster.id) {
+            run.created = Some(cluster.reference());
             run.settled = false;
         }
         if cluster.state.phase == Phase::Failed {
@@ -43,7 +70,7 @@ impl Task<'_> {
         if !run.settled || cluster.state.is_changing() {
             return Ok(self.settle(cluster.reference()).into());
         }
-        if !run.has_written() && !self.was_made_from(&first, cluster).await? {
+        if !run.has_written() && !self.was_made_from(first, cluster).await? {
             return Err(out_of_date(format!(
                 "another run has created cluster {} with other settings",
                 cluster.id
@@ -55,7 +82,7 @@ impl Task<'_> {
     /// The other run may be anywhere between its create call and the whole spec.
     async fn was_made_from(self, first: &ClusterSpec, listed: &Cluster) -> Result<bool> {
         let cluster = with_details(self.provider(), first, listed).await?;
-        let roster = Roster { rules: self.rules(), cluster: &cluster, owner: self.owner() };
+        let roster = self.roster(&cluster);
         let fits = |spec: &ClusterSpec| {
             ClusterUpdate::toward(spec, None).reads_back(self.rules(), &cluster)
                 && spec.node_pools.iter().all(|want| {
@@ -84,33 +111,6 @@ impl Task<'_> {
         };
         let first = self.rules().split_cluster_update(update.clone(), cluster).into_iter().next();
         send(cluster, Change::UpdateCluster(first.unwrap_or(update)))
-    }
-
-    pub(super) async fn upgrade_cluster(
-        self,
-        run: &StepRun,
-        cluster: &Cluster,
-        to: &Version,
-        more_hops: bool,
-    ) -> Result<Decision> {
-        let running =
-            cluster.version.as_ref().ok_or_else(|| out_of_date("the cluster's version cannot be read"))?;
-        if running.reaches(to) {
-            return Ok(Decision::Done);
-        }
-        if to.is_ahead_of(&self.spec().version) {
-            return Err(spec_changed());
-        }
-        if more_hops {
-            let scope = self.runner.member.catalog_scope();
-            let path = versions::path(self.provider().catalog(), &scope, cluster, running, to).await?;
-            return send(cluster, Change::UpgradeCluster(path.first().map_or(to, |hop| &hop.to).clone()));
-        }
-        let planned = self.step.edits.first().and_then(|edit| edit.from.as_str()?.parse::<Version>().ok());
-        if planned.as_ref() != Some(running) && self.relies_on_old_values(run) {
-            return Err(out_of_date(format!("the cluster now runs {running}")));
-        }
-        send(cluster, Change::UpgradeCluster(to.clone()))
     }
 
     pub(super) async fn delete_cluster(
@@ -144,4 +144,12 @@ impl Task<'_> {
         let unblock = write(cluster, Change::UnblockDelete);
         Ok(Decision::Write(if run.met_busy && !run.has_sent(&unblock) { unblock } else { delete }))
     }
+}
+
+/// The decision of a deletion whose read shows no cluster. If its own wait has seen it go, that was the first look.
+pub(super) fn deleted(run: &StepRun, cluster: ClusterRef, request: &DeleteCluster) -> Decision {
+    if run.has_finished(&Write::On(cluster, Box::new(Change::DeleteCluster(request.clone())))) {
+        return Decision::Done;
+    }
+    Decision::IfItLasts(Suspicion::AlreadyGone, Box::new(Ok(Decision::Done)))
 }

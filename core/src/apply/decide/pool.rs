@@ -1,24 +1,37 @@
 //! The decisions of the steps that create, change and delete pools.
 
-use super::{Change, Decision, StepRun, Task, out_of_date, send, spec_changed, write};
+use super::race::watch_pools;
+use super::{Change, Decision, StepRun, Task, out_of_date, send, spec_changed};
 use crate::ext::{ambiguous, read_nodes};
-use crate::plan::pools::{Roster, check_spare};
+use crate::plan::capacity::check_spare;
+use crate::plan::roster::Roster;
 use crate::{
-    Action, Cluster, CreateNodePool, Error, ErrorKind, NodePool, NodePoolSpec, NodePoolUpdate, Operation,
-    Phase, PoolId, Result, State, Version,
+    Action, Cluster, CreateNodePool, Error, ErrorKind, Impact, NodePool, NodePoolSpec, NodePoolUpdate,
+    Operation, Phase, PoolId, Result, Scaling,
 };
 
 impl<'a> Task<'a> {
-    pub(super) async fn change_pool(self, run: &StepRun, mut cluster: Cluster) -> Result<Decision> {
-        if cluster.node_pools.is_none() {
-            cluster.node_pools = Some(self.provider().node_pools().list(&cluster.reference()).await?);
+    pub(super) async fn change_pool(self, run: &StepRun, cluster: Cluster) -> Result<Decision> {
+        let cluster = self.with_pools(cluster).await?;
+        let roster = self.roster(&cluster);
+        if let Some(withdrawn) = run.own.as_deref().and_then(|own| roster.pool(&own.into()))
+            && roster.is_leaving(withdrawn)
+        {
+            return Ok(self.settle_pool(roster, withdrawn).into());
         }
-        let roster = Roster { rules: self.rules(), cluster: &cluster, owner: self.owner() };
+        if let Some(decision) = self.settle_pool_twins(run, roster).await? {
+            return Ok(decision);
+        }
+        // A step that makes a pool must not wait on the twins of another, whose run may be waiting on it in turn.
+        let makes_pool = matches!(self.step.action, Action::CreatePool { .. } | Action::ReplacePool { .. });
+        if let Some(waiting) = watch_pools(roster, self.spec()).filter(|_| !makes_pool) {
+            return Ok(waiting);
+        }
         match &self.step.action {
             Action::WaitForPool { .. } => Ok(self.after_pool_wait(roster)),
             Action::CreatePool { name } => self.create_pool(run, roster, self.pool_spec(name)?),
             Action::UpdatePool { name, id } => {
-                self.update_pool(run, roster, self.pool_spec(name)?, id.as_ref())
+                self.update_pool(run, roster, self.pool_spec(name)?, id.as_ref()).await
             }
             Action::UpgradePool { id, to, .. } => self.upgrade_pool(run, roster, id, to),
             Action::ReplacePool { name, id } => {
@@ -28,12 +41,13 @@ impl<'a> Task<'a> {
                 self.delete_successor(roster, id, predecessor).await
             }
             Action::PrunePool { id, .. } => self.prune_pool(roster, id).await,
-            _ => Err(spec_changed()),
+            other => Err(Error::invalid(format!("`{other}` is no step on a pool"))),
         }
     }
 
     fn pool_spec(self, name: &str) -> Result<&'a NodePoolSpec> {
-        self.spec().node_pools.iter().find(|pool| pool.name == name).ok_or_else(spec_changed)
+        let found = self.spec().node_pools.iter().find(|pool| pool.name == name);
+        found.ok_or_else(|| spec_changed(format!("it no longer has a pool {name}")))
     }
 
     pub(super) fn settle_pool(self, roster: Roster<'_>, pool: &NodePool) -> Operation {
@@ -43,7 +57,7 @@ impl<'a> Task<'a> {
     /// The pool with this id, provided that it is still ours or this step adopts it.
     pub(super) fn own_pool<'c>(self, roster: Roster<'c>, id: &PoolId) -> Result<Option<&'c NodePool>> {
         let adopts = self.step.edits.iter().any(|edit| edit.path == "owner");
-        match roster.cluster.pools().iter().find(|pool| pool.id == *id) {
+        match roster.pool(id) {
             Some(pool) if !(roster.is_ours(pool) || (adopts && pool.marks.owner.is_none())) => {
                 Err(out_of_date(format!("the ownership mark of pool {} has changed", pool.name)))
             }
@@ -52,7 +66,7 @@ impl<'a> Task<'a> {
     }
 
     fn named_pool<'c>(self, roster: Roster<'c>, name: &str) -> Result<Option<&'c NodePool>> {
-        match roster.standing().filter(|pool| roster.answers_to(pool, name)).collect::<Vec<_>>()[..] {
+        match roster.named(name)[..] {
             [] => Ok(None),
             [pool] => self.own_pool(roster, &pool.id),
             ref several => Err(ambiguous("pool", name, several.iter().map(|pool| pool.id.as_str()))),
@@ -60,9 +74,7 @@ impl<'a> Task<'a> {
     }
 
     fn create_pool(self, run: &StepRun, roster: Roster<'_>, want: &NodePoolSpec) -> Result<Decision> {
-        if want.creation_edits() != self.step.edits {
-            return Err(spec_changed());
-        }
+        self.check_creation(&want.creation_edits())?;
         if let Some(pool) = self.named_pool(roster, &want.name)? {
             if !pool.state.is_changing() && !run.has_written() && !roster.diff(want, pool).is_empty() {
                 return Err(out_of_date(format!(
@@ -76,10 +88,13 @@ impl<'a> Task<'a> {
         {
             return Ok(self.settle_pool(roster, leaving).into());
         }
+        if run.own.is_some() {
+            return Ok(gone(&want.name));
+        }
         send(roster.cluster, Change::CreatePool(CreateNodePool::new(want.clone(), self.owner())))
     }
 
-    fn update_pool(
+    async fn update_pool(
         self,
         run: &StepRun,
         roster: Roster<'_>,
@@ -90,7 +105,23 @@ impl<'a> Task<'a> {
         let Some(pool) = found.filter(|pool| !roster.is_leaving(pool)) else { return Ok(gone(&want.name)) };
         let wanted = roster.final_update(want, pool);
         let diff = self.planned_part(run, wanted.diff(self.rules(), Some(roster.cluster), pool))?;
-        self.send_update(run, roster, pool, wanted.limited_to(&diff))
+        let update = wanted.limited_to(&diff);
+        let nodes = roster.resized(pool, update.scaling);
+        // An estimate moves with the other pools, so there the plan's judgement stands.
+        let was_foreseen = self.step.impact == Impact::Destructive;
+        if nodes.falls() && (was_foreseen || !nodes.estimated) {
+            let autoscales = matches!(pool.scaling, Some(Scaling::Auto { .. }));
+            if !was_foreseen && autoscales && self.relies_on_old_values(run) {
+                return Err(out_of_date(format!(
+                    "pool {} has grown, and would now lose nodes: {nodes}",
+                    pool.name
+                )));
+            }
+            if let Some(first) = self.await_capacity(roster, pool).await? {
+                return Ok(first);
+            }
+        }
+        self.send_update(run, roster, pool, update)
     }
 
     /// The first write of `update`, or the step's end if it is empty.
@@ -117,39 +148,26 @@ impl<'a> Task<'a> {
         send(roster.cluster, Change::UpdatePool(pool.id.clone(), first.unwrap_or(update)))
     }
 
-    fn upgrade_pool(self, run: &StepRun, roster: Roster<'_>, id: &PoolId, to: &Version) -> Result<Decision> {
-        let Some(pool) = self.own_pool(roster, id)? else { return Ok(gone(id.as_str())) };
-        let upgrade = write(roster.cluster, Change::UpgradePool(id.clone(), to.clone()));
-        // Where a pool's version cannot be read, the finished job is the only evidence.
-        let upgraded =
-            pool.version.as_ref().map_or_else(|| run.has_finished(&upgrade), |version| version.reaches(to));
-        if upgraded || pool.state.is_changing() {
-            return self.once_settled(run, &pool.state, self.settle_pool(roster, pool));
-        }
-        Ok(Decision::Write(upgrade))
-    }
-
     async fn delete_successor(
         self,
         roster: Roster<'_>,
         id: &PoolId,
         predecessor: &PoolId,
     ) -> Result<Decision> {
-        let Some(pool) = self.own_pool(roster, id)? else {
-            // This step passes over the cluster's state, so with no step after it the run would end on a busy cluster.
-            let waits = self.index + 1 == self.plan.steps.len() && roster.cluster.state.is_changing();
-            return Ok(if waits { self.settle(roster.cluster.reference()).into() } else { Decision::Done });
-        };
+        let Some(pool) = self.own_pool(roster, id)? else { return Ok(Decision::Done) };
         if pool.state.phase == Phase::Deleting {
             return Ok(self.settle_pool(roster, pool).into());
         }
-        let still_successor = roster.successors_of(predecessor).any(|successor| successor.id == *id);
-        let Some(old) = roster.standing().find(|old| still_successor && old.id == *predecessor) else {
+        let Some(old) = roster.standing().find(|old| old.id == *predecessor && roster.succeeds(pool, old))
+        else {
             return Err(out_of_date(format!(
                 "pool {} has taken over from the pool that it replaces",
                 pool.name
             )));
         };
+        if roster.fits(self.pool_spec(pool.spec_name())?, old, pool) {
+            return Err(spec_changed(format!("it asks for the successor {} again", pool.name)));
+        }
         // A predecessor whose deletion went wrong still stands, but the workloads are on the successor by then.
         let mut both = [pool.clone(), old.clone()];
         read_nodes(self.provider(), &roster.cluster.reference(), &mut both).await?;
@@ -178,15 +196,20 @@ impl<'a> Task<'a> {
         if roster.is_leaving(pool) {
             return Ok(self.settle_pool(roster, pool).into());
         }
+        if self.spec().node_pools.is_empty() {
+            return Err(spec_changed("it now names no pool, so none is pruned"));
+        }
+        if let Some(want) = self.spec().node_pools.iter().find(|want| roster.answers_to(pool, &want.name)) {
+            return Err(out_of_date(format!("pool {} is in the spec", want.name)));
+        }
         for want in &self.spec().node_pools {
             match self.named_pool(roster, &want.name)? {
-                None => return Ok(gone(&want.name)),
-                Some(kept) if kept.id == *id => {
-                    return Err(out_of_date(format!("pool {} is in the spec", want.name)));
-                }
-                Some(kept) if kept.state.is_ready() => {}
-                Some(kept) => return Ok(self.settle_pool(roster, kept).into()),
+                Some(kept) if !kept.state.is_ready() => return Ok(self.settle_pool(roster, kept).into()),
+                _ => {}
             }
+        }
+        if let Some(first) = self.await_capacity(roster, pool).await? {
+            return Ok(first);
         }
 
         let doomed = |pool: &NodePool| {
@@ -195,24 +218,13 @@ impl<'a> Task<'a> {
         let mut pools: Vec<NodePool> = roster.standing().filter(|other| !doomed(other)).cloned().collect();
         pools.push(pool.clone());
         read_nodes(self.provider(), &roster.cluster.reference(), &mut pools).await?;
-        // Some clouds call a pool ready before its nodes have joined.
-        let named = pools
-            .iter()
-            .filter(|kept| self.spec().node_pools.iter().any(|want| roster.answers_to(kept, &want.name)));
-        for kept in named {
-            let least = kept.scaling.map_or(0, |scaling| scaling.least() as usize);
-            if let Some(ready) = kept.ready_nodes().filter(|ready| *ready < least) {
-                let word = format!("{ready} of the {least} nodes of pool {} are ready", kept.name);
-                return Ok(Decision::Pause(State::new(Phase::Updating, word)));
-            }
-        }
         match pools.pop().map_or(Ok(()), |pool| check_spare(&pool, &pools)) {
             Ok(()) => self.send_delete(roster, pool),
-            Err(refusal) => Ok(Decision::Missing(refusal)),
+            Err(refusal) => Ok(Decision::missing(refusal)),
         }
     }
 }
 
 pub(super) fn gone(pool: &str) -> Decision {
-    Decision::Missing(out_of_date(format!("pool {pool} has gone")))
+    Decision::missing(out_of_date(format!("pool {pool} has gone")))
 }

@@ -2,9 +2,8 @@
 
 use super::pool::gone;
 use super::{Change, Decision, StepRun, Task, out_of_date, send, write};
-use crate::ext::{ambiguous, read_nodes};
-use crate::plan::pools::Roster;
-use crate::provider::Rules;
+use crate::ext::read_nodes;
+use crate::plan::roster::Roster;
 use crate::{
     CreateNodePool, NodePool, NodePoolSpec, NodePoolUpdate, Phase, PoolId, PoolMarks, Result, Scaling, State,
     Succession,
@@ -18,16 +17,15 @@ impl Task<'_> {
         want: &NodePoolSpec,
         old_id: &PoolId,
     ) -> Result<Decision> {
-        let old = self.own_pool(roster, old_id)?;
-        let successors: Vec<_> = roster.successors_of(old_id).collect();
-        if let Some(leaving) = old.iter().chain(&successors).find(|pool| roster.is_leaving(pool)) {
+        let Some(old) = self.own_pool(roster, old_id)? else { return self.take_the_name(run, roster, want) };
+        let successors: Vec<_> = roster.successors_of(old).collect();
+        if let Some(leaving) = successors.iter().chain([&old]).find(|pool| roster.is_leaving(pool)) {
             return Ok(self.settle_pool(roster, leaving).into());
         }
-        match (old, &successors[..]) {
-            (Some(old), []) => self.create_successor(run, roster, want, old),
-            (Some(old), [new]) => self.hand_over(run, roster, want, old, new).await,
-            (None, [] | [_]) => self.take_the_name(run, roster, want),
-            _ => Err(ambiguous("successor", &want.name, successors.iter().map(|pool| pool.id.as_str()))),
+        match successors.first() {
+            Some(new) => self.hand_over(run, roster, want, old, new).await,
+            None if run.own.is_some() => Ok(gone(&self.rules().successor_name(&want.name, &old.id))),
+            None => self.create_successor(run, roster, want, old),
         }
     }
 
@@ -45,7 +43,7 @@ impl Task<'_> {
         if roster.cluster.pools().iter().any(|pool| pool.name == name) {
             return Err(out_of_date(format!("a pool named {name} is in the successor's way")));
         }
-        let spec = NodePoolSpec { name, ..inherit(self.rules(), want, old) };
+        let spec = NodePoolSpec { name, ..roster.successor(want, old) };
         let succession = Some(Succession::new(&want.name, old.id.clone()));
         let marks = PoolMarks { succession, ..PoolMarks::owned_by(self.owner()) };
         let count = matches!(spec.scaling, Some(Scaling::Auto { .. })).then(|| needed(roster, &spec, old));
@@ -67,7 +65,7 @@ impl Task<'_> {
         if !new.state.is_ready() {
             return Ok(self.settle_pool(roster, new).into());
         }
-        let target = inherit(self.rules(), want, old);
+        let target = roster.successor(want, old);
         let needed = needed(roster, &target, old);
         let autoscales = |scaling| matches!(scaling, Some(Scaling::Auto { .. }));
 
@@ -107,6 +105,11 @@ impl Task<'_> {
         if want.scaling.is_none() && target.scaling.is_some() && new.scaling != target.scaling {
             return self.send_update(run, roster, new, restore);
         }
+        if needed < roster.live_count(old)
+            && let Some(first) = self.await_capacity(roster, old).await?
+        {
+            return Ok(first);
+        }
         match want.scaling {
             Some(_) => self.send_delete(roster, old),
             // A rerun would pass the preparation on to the successor, as if it were the pool's own size.
@@ -114,7 +117,7 @@ impl Task<'_> {
         }
     }
 
-    /// With the old pool gone, the successor gets the spec's bounds and, where pools can be renamed, its name.
+    /// With the old pool gone, the successor gets the spec's bounds, and its name or the mark of having finished.
     fn take_the_name(self, run: &StepRun, roster: Roster<'_>, want: &NodePoolSpec) -> Result<Decision> {
         let heir = roster.standing().find(|pool| roster.is_ours(pool) && roster.answers_to(pool, &want.name));
         let Some(pool) = heir else { return Ok(gone(&want.name)) };
@@ -127,27 +130,7 @@ impl Task<'_> {
     }
 }
 
-/// The spec, with the old pool's value for everything that it leaves unmanaged.
-fn inherit(rules: &dyn Rules, want: &NodePoolSpec, old: &NodePool) -> NodePoolSpec {
-    let (want, old_spec) = (want.clone(), old.to_spec());
-    NodePoolSpec {
-        name: want.name,
-        machine_types: if want.machine_types.is_empty() {
-            old_spec.machine_types
-        } else {
-            want.machine_types
-        },
-        scaling: want.scaling.or(old_spec.scaling).or(old.count.map(Scaling::Fixed)),
-        labels: want.labels.or(old_spec.labels),
-        taints: want.taints.or(old_spec.taints),
-        tags: want.tags.or(old_spec.tags),
-        options: rules.successor_options(&old_spec.options, &want.options),
-    }
-}
-
 /// The old pool's live count, within the successor's bounds.
 fn needed(roster: Roster<'_>, successor: &NodePoolSpec, old: &NodePool) -> u32 {
-    let live = old.count.or_else(|| roster.rules.most_nodes(roster.cluster, old));
-    let live = live.or(old.scaling.map(Scaling::least)).unwrap_or_default();
-    successor.scaling.map_or(live, |scaling| scaling.clamp(live))
+    roster.resized(old, successor.scaling).after
 }

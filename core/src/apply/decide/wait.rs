@@ -2,7 +2,8 @@
 
 use super::pool::gone;
 use super::{Decision, StepRun, Task, out_of_date};
-use crate::plan::pools::Roster;
+use crate::absence::get_cluster;
+use crate::plan::roster::Roster;
 use crate::{Action, AddonId, ClusterRef, Phase, Result};
 
 impl Task<'_> {
@@ -10,11 +11,11 @@ impl Task<'_> {
         if !run.settled {
             return Ok(self.settle(cluster.clone()).into());
         }
-        Ok(match self.provider().clusters().get(cluster).await? {
+        Ok(match get_cluster(self.provider(), cluster).await? {
             None => Decision::Done,
             Some(seen) if seen.state.phase == Phase::Deleting => self.settle(cluster.clone()).into(),
             Some(seen) => {
-                Decision::Missing(out_of_date(format!("cluster {cluster} is {}, not gone", seen.state)))
+                Decision::missing(out_of_date(format!("cluster {cluster} is {}, not gone", seen.state)))
             }
         })
     }
@@ -34,11 +35,9 @@ impl Task<'_> {
             self.spec().addons.iter().any(|spec| spec.enabled && self.rules().addon_id(spec) == *addon);
         let installed_later =
             self.plans(|action| matches!(action, Action::InstallAddon { id, .. } if id == addon));
-        match self.provider().addons().filter(|_| wanted && !installed_later) {
-            Some(addons) if addons.get(cluster, addon).await?.is_none() => {
-                Ok(Decision::Missing(out_of_date(format!("add-on {addon} has gone"))))
-            }
-            _ => Ok(Decision::Done),
+        if wanted && !installed_later && self.read_addon(cluster, addon).await?.is_none() {
+            return Ok(Decision::missing(out_of_date(format!("add-on {addon} has gone"))));
         }
+        Ok(Decision::Done)
     }
 }

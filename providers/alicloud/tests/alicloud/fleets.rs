@@ -23,7 +23,8 @@ fn seed(world: &World, count: usize) -> Vec<anykube_core::ClusterSpec> {
     (0..count).map(seed_one).collect()
 }
 
-pub(crate) async fn a_plan_without_changes_costs_the_pages_the_pools_and_the_addons() -> TestResult {
+pub(crate) async fn a_plan_without_changes_costs_the_pages_the_pools_the_addons_and_the_tasks() -> TestResult
+{
     let world = World::new(harness());
     let specs = seed(&world, 120).into_iter().map(|spec| spec.addon(AddonSpec::new("coredns")));
     let plan = specs
@@ -31,7 +32,7 @@ pub(crate) async fn a_plan_without_changes_costs_the_pages_the_pools_and_the_add
         .plan()
         .await?;
     assert!(plan.is_empty(), "{plan}");
-    assert_eq!(world.sim().request_count(), 3 + 120 + 120);
+    assert_eq!(world.sim().request_count(), 3 + 120 + 120 + 120);
     Ok(())
 }
 
@@ -39,9 +40,9 @@ pub(crate) async fn one_cluster_of_many_is_asked_for_by_name_and_in_detail_only_
     let world = World::new(harness());
     let spec = seed(&world, 200).remove(150);
     assert!(fleet(&world, &spec).plan().await?.is_empty());
-    assert_eq!(world.sim().request_count(), 3);
+    assert_eq!(world.sim().request_count(), 4);
     assert!(fleet(&world, &spec.options(ClusterOptions::default().rrsa(false))).plan().await?.is_empty());
-    assert_eq!(world.sim().request_count(), 3 + 4);
+    assert_eq!(world.sim().request_count(), 4 + 5);
     Ok(())
 }
 

@@ -161,7 +161,7 @@ anykube_testkit::suite! {
         fixtures::the_life_of_a_cluster_replays,
         fixtures::the_calls_that_only_this_cloud_has_replay,
         fixtures::the_life_of_a_scaling_configuration_replays,
-        fleets::a_plan_without_changes_costs_the_pages_the_pools_and_the_addons,
+        fleets::a_plan_without_changes_costs_the_pages_the_pools_the_addons_and_the_tasks,
         fleets::one_cluster_of_many_is_asked_for_by_name_and_in_detail_only_at_need,
         fleets::many_creates_share_one_catalogue_and_one_listing_a_poll,
         fleets::a_shared_listing_never_answers_for_another_clouds_handle,

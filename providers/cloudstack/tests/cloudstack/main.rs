@@ -39,6 +39,7 @@ anykube_testkit::suite! {
         jobs::handles_that_need_no_look_keep_their_places_among_the_others,
         jobs::already_gone_is_success_in_each_of_its_forms,
         names::a_projects_cluster_is_made_once_and_its_namesake_outside_is_untouched,
+        names::an_edited_project_makes_no_second_cluster,
         names::an_admin_manages_a_cluster_in_another_account,
         names::names_match_exactly_over_all_pages_within_the_zone,
         names::ids_serve_as_well_as_names,

@@ -15,12 +15,12 @@ fn offered_ids(error: &anykube_core::Error) -> Vec<String> {
 
 pub(crate) async fn a_projects_cluster_is_made_once_and_its_namesake_outside_is_untouched() -> TestResult {
     let world = World::new(usual());
-    let outside = world.sim().seed(&seed(&world, "prod"));
     let spec =
         world.spec("prod").options(options(json!({"project": "platform", "keyPair": "project-deploy"})));
     apply(&world, &spec).await?;
     assert_eq!(writes(&world), ["create"]);
-    assert_eq!(world.sim().contents().clusters[1].settings["project"], "platform");
+    assert_eq!(world.view("prod").settings["project"], "platform");
+    let outside = world.sim().seed(&seed(&world, "prod"));
 
     let project_id = params(&world.writes()[0])["projectid"].clone();
     assert_unchanged(&world, &world.spec("prod").options(options(json!({"project": project_id})))).await?;
@@ -32,12 +32,25 @@ pub(crate) async fn a_projects_cluster_is_made_once_and_its_namesake_outside_is_
     Ok(())
 }
 
+pub(crate) async fn an_edited_project_makes_no_second_cluster() -> TestResult {
+    let world = World::new(usual());
+    let outside = world.spec("prod");
+    let inside = world.spec("prod").options(options(json!({"project": "platform"})));
+    for (standing, edited) in [(&outside, &inside), (&inside, &outside)] {
+        apply(&world, standing).await?;
+        let error = refusal(&world, edited).await?;
+        assert!(error.message().contains("another project would need a new cluster"), "{error}");
+        destroy(&world, standing).await?;
+    }
+    Ok(())
+}
+
 pub(crate) async fn an_admin_manages_a_cluster_in_another_account() -> TestResult {
     let world = World::new(harness(|switches| switches.role = Role::Admin));
-    let own = world.sim().seed(&seed(&world, "prod"));
     let spec = world.spec("prod").options(options(json!({"account": "acme", "domain": "customers"})));
     apply(&world, &spec).await?;
-    assert_eq!(world.sim().contents().clusters[1].settings["account"], "acme");
+    assert_eq!(world.view("prod").settings["account"], "acme");
+    let own = world.sim().seed(&seed(&world, "prod"));
     destroy(&world, &spec).await?;
     assert_eq!(world.view("prod").id, own);
     Ok(())

@@ -99,7 +99,7 @@ pub(crate) async fn a_successor_keeps_its_marks_and_the_old_pools_settings() -> 
 
         let mut new = world.pool_view("prod", "batch");
         assert_eq!(new.ready_nodes, 3);
-        assert_eq!((&new.tags["anykube-replaces"], &*new.tags["team"]), (&old.name, "a"));
+        assert_eq!((&*new.tags["anykube-replaces"], &*new.tags["team"]), ("NONE", "a"));
         assert_eq!(
             new.settings.insert("failureDomain".into(), old.settings["failureDomain"].clone()),
             Some(json!(zone))
