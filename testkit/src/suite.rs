@@ -2,6 +2,7 @@
 //!
 //! - **Contract** cases hold the lifecycle traits to their documentation.
 //! - **Scenarios** plan and apply fleets under faults, and judge by the simulator's log and contents.
+//!   `ANYKUBE_RACE_TRIES` says how often each race between runs is tried.
 //! - The **sweep** cuts each kind of change off at every write and in every wait, and runs it again.
 //! - **Storms** make random edits under random faults. `ANYKUBE_STORM_SEEDS` gives a count or a range of seeds.
 //! - [`Fixtures`] replay recorded exchanges.
@@ -79,6 +80,7 @@ mod crash;
 mod fixtures;
 mod fleets;
 mod harness;
+mod proxy;
 mod result;
 mod runner;
 mod scenarios;
@@ -86,6 +88,7 @@ mod world;
 
 pub use fixtures::{Fixtures, Tape};
 pub use harness::Harness;
+pub use proxy::{Proxy, Relay};
 pub use result::{Failure, IntoTestResult, TestResult};
 pub use runner::Suite;
 pub use world::World;

@@ -1,6 +1,7 @@
 //! The real binary, with a cleared environment, against simulated clouds on loopback.
 #![allow(clippy::unwrap_used, reason = "a helper's panic is a test's failure")]
 
+mod absence;
 mod calls;
 mod errors;
 mod json;

@@ -68,6 +68,14 @@ impl Case {
         self.needs("`Harness::associated_resources`", |harness| harness.associated.is_some())
     }
 
+    pub(super) fn with_equal_cluster_names(self) -> Self {
+        self.needs("`Harness::equal_cluster_names`", |harness| harness.equal_cluster_names)
+    }
+
+    pub(super) fn with_equal_pool_names(self) -> Self {
+        self.needs("`Harness::equal_pool_names`", |harness| harness.equal_pool_names)
+    }
+
     pub(super) fn simulated(mut self) -> Self {
         self.needs_simulator = true;
         self

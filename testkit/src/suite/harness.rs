@@ -10,6 +10,7 @@ use anykube_core::{
 use crate::sim::{Settings, Simulation, Simulator};
 
 type Start = dyn Fn(Settings) -> io::Result<Simulator> + Send + Sync;
+type Simulate = dyn Fn() -> Box<dyn Simulation> + Send + Sync;
 type Attach = dyn Fn(&Simulator, &str) -> Vec<String> + Send + Sync;
 type Existing = dyn Fn(&Simulator) -> Vec<String> + Send + Sync;
 type SetText = dyn Fn(&mut ClusterSpec, &str) + Send + Sync;
@@ -21,6 +22,7 @@ pub struct Harness {
     pub(super) rules: &'static dyn Rules,
     pub(super) registry: Registry,
     pub(super) start: Option<Arc<Start>>,
+    pub(super) simulate: Option<Arc<Simulate>>,
     pub(super) cluster: ClusterSpec,
     pub(super) pool: NodePoolSpec,
     pub(super) versions: [Version; 3],
@@ -31,6 +33,9 @@ pub struct Harness {
     pub(super) required_addon: Option<AddonSpec>,
     pub(super) free_text: Option<Arc<SetText>>,
     pub(super) associated: Option<(Arc<Attach>, Arc<Existing>)>,
+    pub(super) equal_cluster_names: bool,
+    pub(super) equal_pool_names: bool,
+    pub(super) pool_label: Option<&'static str>,
     pub(super) volatile: Vec<&'static str>,
     pub(super) contract_only: bool,
 }
@@ -50,6 +55,7 @@ impl Harness {
             rules: C::RULES,
             registry: Registry::new().with::<C>(),
             start: None,
+            simulate: None,
             cluster: ClusterSpec::new("sample", location, versions[0].clone()),
             pool: NodePoolSpec::new("sample", machine_types[0]).count(2),
             versions,
@@ -60,6 +66,9 @@ impl Harness {
             required_addon: None,
             free_text: None,
             associated: None,
+            equal_cluster_names: false,
+            equal_pool_names: false,
+            pool_label: None,
             volatile: Vec::new(),
             contract_only: false,
         }
@@ -68,6 +77,9 @@ impl Harness {
     /// Gives each test a fresh simulation, in place of any set before. Without one, only a real account is tested.
     #[must_use]
     pub fn simulation<S: Simulation>(mut self, make: impl Fn() -> S + Send + Sync + 'static) -> Self {
+        let make = Arc::new(make);
+        let make_boxed = make.clone();
+        self.simulate = Some(Arc::new(move || Box::new(make_boxed())));
         self.start = Some(Arc::new(move |settings| Simulator::start(make(), settings)));
         self
     }
@@ -131,6 +143,27 @@ impl Harness {
         existing: impl Fn(&Simulator) -> Vec<String> + Send + Sync + 'static,
     ) -> Self {
         self.associated = Some((Arc::new(attach), Arc::new(existing)));
+        self
+    }
+
+    /// Says whether the simulation accepts a second cluster of one name in one place. If so, races are tested.
+    #[must_use]
+    pub fn equal_cluster_names(mut self, allowed: bool) -> Self {
+        self.equal_cluster_names = allowed;
+        self
+    }
+
+    /// Says whether the simulation accepts a second pool of one name in one cluster. If so, races are tested.
+    #[must_use]
+    pub fn equal_pool_names(mut self, allowed: bool) -> Self {
+        self.equal_pool_names = allowed;
+        self
+    }
+
+    /// The key of the node label in which the cloud gives the name or id of a node's pool.
+    #[must_use]
+    pub fn pool_label(mut self, key: &'static str) -> Self {
+        self.pool_label = Some(key);
         self
     }
 

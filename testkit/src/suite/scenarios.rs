@@ -1,22 +1,31 @@
 //! What goes wrong in the running of real fleets, played against a simulator and judged by its log and contents.
 
+mod absence;
+mod capacity;
+mod completion;
+mod deadlines;
 mod destroying;
 mod drift;
 mod failures;
 mod mistakes;
 mod ownership;
+mod racing;
 mod reading;
 mod replacing;
 mod resuming;
 mod secrets;
+mod succession;
 mod surprises;
 mod upgrading;
+mod withdrawing;
 
 use std::fmt::Display;
 use std::net::Ipv4Addr;
 use std::time::Duration;
 
-use anykube_core::{ClusterSpec, Condition, Error, Plan, Scaling, Version};
+use anykube_core::{
+    Advance, Checkpoint, ClusterSpec, Condition, Error, Fleet, Plan, Report, Scaling, Version,
+};
 use tokio::net::TcpSocket;
 
 use super::case::Case;
@@ -39,6 +48,13 @@ pub(super) fn cases() -> Vec<Case> {
         secrets::cases,
         mistakes::cases,
         surprises::cases,
+        absence::cases,
+        capacity::cases,
+        completion::cases,
+        deadlines::cases,
+        racing::cases,
+        succession::cases,
+        withdrawing::cases,
     ];
     groups.into_iter().flat_map(|cases| cases()).map(Case::simulated).collect()
 }
@@ -64,6 +80,53 @@ fn later_patch(full: &str) -> TestResult<String> {
 
 fn steps(plan: &Plan) -> Vec<&anykube_core::Action> {
     plan.steps().map(|step| &step.action).collect()
+}
+
+/// A plan as it is shown, however its lines are wrapped.
+fn text(plan: &Plan) -> String {
+    plan.to_string().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// A checkpoint after it has been stored and read again.
+fn stored(checkpoint: &Checkpoint) -> Checkpoint {
+    let json = serde_json::to_string(checkpoint).expect("a checkpoint can be stored");
+    serde_json::from_str(&json).expect("a stored checkpoint can be read")
+}
+
+/// Calls `advance` until the run has work running in the cloud, or has ended.
+async fn advance_until_running(fleet: &Fleet, from: impl Into<Checkpoint>) -> Advance {
+    let mut next = from.into();
+    loop {
+        match fleet.advance(next).await {
+            Advance::Pending { checkpoint, after, .. } if checkpoint.operations().next().is_none() => {
+                tokio::time::sleep(after).await;
+                next = stored(&checkpoint);
+            }
+            other => return other,
+        }
+    }
+}
+
+/// The checkpoint of a run that must not have ended.
+fn pending(advance: Advance) -> TestResult<Checkpoint> {
+    match advance {
+        Advance::Pending { checkpoint, .. } => Ok(stored(&checkpoint)),
+        ended => Err(format!("the run has ended already: {ended:?}").into()),
+    }
+}
+
+async fn advance_until_ended(fleet: &Fleet, from: impl Into<Checkpoint>) -> Result<Report, Error> {
+    let mut next = from.into();
+    loop {
+        match fleet.advance(next).await {
+            Advance::Done(report) => return Ok(report),
+            Advance::Failed(failure) => return Err(failure.into()),
+            Advance::Pending { checkpoint, after, .. } => {
+                tokio::time::sleep(after).await;
+                next = stored(&checkpoint);
+            }
+        }
+    }
 }
 
 /// The error of a plan's only cluster, which must be in this condition and have no step.

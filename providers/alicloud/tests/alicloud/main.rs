@@ -7,6 +7,7 @@ mod clusters;
 mod ess;
 mod fixtures;
 mod fleets;
+mod ordering;
 mod pools;
 mod spawning;
 
@@ -33,12 +34,12 @@ fn with_role(pool: &mut NodePoolSpec, role: &str) {
 }
 
 fn switched(flip: fn(&mut Switches)) -> Harness {
+    let mut switches = Switches::default();
+    flip(&mut switches);
     Harness::new::<Alicloud>("cn-hangzhou", ["1.32", "1.33", "1.34"], ["ecs.g7.xlarge", "ecs.g7.2xlarge"])
-        .simulation(move || {
-            let mut switches = Switches::default();
-            flip(&mut switches);
-            AlicloudSim::new(switches)
-        })
+        .equal_pool_names(!switches.unique_pool_names)
+        .pool_label("alibabacloud.com/nodepool-id")
+        .simulation(move || AlicloudSim::new(switches.clone()))
         .cluster(|cluster| cluster.options(network()))
         .replacements([|pool| with_role(pool, "role-a"), |pool| with_role(pool, "role-b")])
         .addon(AddonSpec::new(INGRESS).version("v1.10.4").config(json!({"Replicas": 2})))
@@ -167,6 +168,9 @@ anykube_testkit::suite! {
         fleets::a_shared_listing_never_answers_for_another_clouds_handle,
         fleets::the_sample_applies_as_it_stands,
         fleets::undoing_a_replacement_outlasts_the_busy_spell_that_follows,
+        ordering::the_addon_that_management_needs_is_installed_before_the_pools,
+        ordering::pools_follow_each_hop_that_is_revealed_on_the_way,
+        ordering::a_successor_that_could_not_be_a_new_pool_is_refused_by_the_plan,
         pools::every_option_is_sent_read_back_and_changed,
         pools::a_new_role_replaces_the_pool_and_keeps_its_other_settings,
         pools::a_new_label_changes_neither_mode_nor_size,

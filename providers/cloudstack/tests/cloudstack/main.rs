@@ -4,6 +4,7 @@ mod access;
 mod fixtures;
 mod jobs;
 mod names;
+mod projects;
 mod requests;
 mod scaling;
 mod settings;
@@ -48,6 +49,8 @@ anykube_testkit::suite! {
         names::a_version_that_repeats_is_chosen_by_its_id,
         names::an_external_record_is_listed_and_never_managed,
         names::an_unmarked_cluster_is_managed_only_by_its_pinned_id,
+        projects::a_destroy_that_finds_nothing_names_the_project,
+        projects::destroy_is_refused_while_our_namesake_stands_in_another_project,
         fixtures::the_life_of_a_cluster_replays,
         fixtures::a_cluster_in_a_project_replays,
         requests::a_plan_without_changes_reads_the_pages_and_each_catalogue_once,

@@ -22,6 +22,7 @@ pub(crate) fn harness(set: impl Fn(&mut Switches) + Send + Sync + 'static) -> Ha
         .free_text(|spec, text| {
             spec.options = spec.options.overlaid(&options(json!({"description": text})).into())
         })
+        .equal_cluster_names(true)
         .volatile(["expires"])
 }
 

@@ -5,6 +5,7 @@ mod addons;
 mod clusters;
 mod fixtures;
 mod fleets;
+mod losses;
 mod pools;
 mod testkit;
 mod waits;
@@ -21,12 +22,13 @@ fn harness() -> Harness {
 }
 
 fn switched(flip: fn(&mut Switches)) -> Harness {
+    let mut switches = Switches::default();
+    flip(&mut switches);
     Harness::new::<DigitalOcean>("nyc1", ["1.32", "1.33", "1.34"], ["s-1vcpu-2gb", "s-2vcpu-4gb"])
-        .simulation(move || {
-            let mut switches = Switches::default();
-            flip(&mut switches);
-            DigitalOceanSim::new(switches)
-        })
+        .equal_cluster_names(switches.duplicate_cluster_names)
+        .equal_pool_names(switches.duplicate_pool_names)
+        .pool_label("doks.digitalocean.com/node-pool")
+        .simulation(move || DigitalOceanSim::new(switches.clone()))
         .replacements([
             |pool| pool.machine_types = vec!["s-2vcpu-4gb".into()],
             |pool| pool.machine_types = vec!["s-4vcpu-8gb".into()],
@@ -108,6 +110,9 @@ anykube_testkit::suite! {
         fleets::an_upgrade_takes_the_last_patch_before_each_minor,
         fleets::a_time_out_quotes_the_status_messages,
         fleets::each_common_mistake_is_one_clear_error_and_no_write,
+        losses::labels_that_a_proxy_drops_are_named_with_both_values,
+        losses::a_cpu_successor_leaves_the_gpu_partition_mode_behind,
+        losses::a_cpu_successor_leaves_the_gpu_taint_behind_and_keeps_the_others,
         pools::a_pool_and_its_cluster_are_found_from_its_id,
         pools::an_autoscaled_pool_gets_a_count_only_when_its_bounds_demand_one,
         pools::terraforms_tags_are_hidden_and_kept,

@@ -9,6 +9,7 @@ mod packages;
 mod pools;
 mod proxy;
 mod replies;
+mod routes;
 mod spawning;
 
 use anykube_core::{AddonSpec, Cloud, ClusterRef, ClusterSpec, Fleet, NodePoolSpec, OptionSet};
@@ -193,5 +194,6 @@ anykube_testkit::suite! {
         replies::no_refused_write_repeats_a_secret,
         replies::a_refused_removal_of_a_repository_is_busy_only_while_work_is_seen,
         replies::a_count_is_put_back_though_the_server_is_busy,
+        routes::clusters_that_share_a_login_each_use_their_own_proxy,
     ],
 }

@@ -1,0 +1,112 @@
+//! A fleet's limit holds when replies stall, and when a step has seen no state.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anykube_core::{DeleteCluster, Error, ErrorKind, Fleet, Plan, Report, Result};
+
+use super::{SOON, advance_until_ended, failure, resized};
+use crate::sim::CallKind;
+use crate::suite::case::{Case, case};
+use crate::suite::{Proxy, Relay, TestResult, World};
+
+/// Far above the fleet's limit, and below the limit for one request.
+const GUARD: Duration = Duration::from_secs(30);
+
+/// The first request of a step whose reply stalls. All later ones stall too.
+#[derive(Clone, Copy)]
+enum StallFrom {
+    FirstRead,
+    Write,
+    FirstPoll,
+}
+
+pub(super) fn cases() -> Vec<Case> {
+    let mut cases = vec![
+        case!(a_plan_times_out_when_replies_stall),
+        case!(a_plan_to_destroy_times_out_when_replies_stall),
+        case!(a_step_that_has_seen_no_state_times_out).with_several_pools(),
+    ];
+    for (through_advance, run) in [(false, "apply"), (true, "advance")] {
+        for (from, what) in [
+            (StallFrom::FirstRead, "first_read"),
+            (StallFrom::Write, "write"),
+            (StallFrom::FirstPoll, "poll"),
+        ] {
+            cases.push(Case::new(format!("an_{run}_times_out_when_its_{what}_stalls"), move |world| {
+                Box::pin(a_step_times_out(world, from, through_advance))
+            }));
+        }
+    }
+    cases
+}
+
+async fn assert_times_out<T>(work: impl Future<Output = Result<T>>) -> TestResult {
+    let outcome = tokio::time::timeout(GUARD, work).await.map_err(|_| "it ran on, far beyond its limit")?;
+    let error = failure(outcome);
+    assert_eq!(error.kind(), ErrorKind::Timeout, "{error}");
+    Ok(())
+}
+
+/// The call may fail, or give a plan whose cluster is unreadable.
+async fn planning_times_out(world: &World, plan: impl AsyncFn(&Fleet) -> Result<Plan>) -> TestResult {
+    let proxy = Proxy::start(world, |_, _| Relay::Stall).await?;
+    let fleet = proxy.world().fleet([&world.spec("prod")]).timeout(SOON);
+    assert_times_out(async { plan(&fleet).await?.errors().next().cloned().map_or(Ok(()), Err) }).await
+}
+
+async fn a_plan_times_out_when_replies_stall(world: &World) -> TestResult {
+    planning_times_out(world, async |fleet| fleet.plan().await).await
+}
+
+async fn a_plan_to_destroy_times_out_when_replies_stall(world: &World) -> TestResult {
+    planning_times_out(world, async |fleet| fleet.plan_destroy(&DeleteCluster::default()).await).await
+}
+
+async fn carry_out(fleet: &Fleet, plan: Plan, through_advance: bool) -> Result<Report> {
+    if through_advance {
+        advance_until_ended(fleet, plan).await
+    } else {
+        fleet.apply(plan).await.map_err(Error::from)
+    }
+}
+
+async fn a_step_times_out(world: &World, from: StallFrom, through_advance: bool) -> TestResult {
+    world.given(&world.spec("prod")).await?;
+    let planned = Arc::new(AtomicBool::new(false));
+    let (has_planned, mut has_written) = (planned.clone(), false);
+    let choose = move |kind: CallKind, _: &mut _| {
+        let stalls = match from {
+            StallFrom::FirstRead => has_planned.load(Ordering::SeqCst),
+            StallFrom::Write => has_written || kind.is_write(),
+            StallFrom::FirstPoll => has_written,
+        };
+        has_written |= kind.is_write();
+        if stalls { Relay::Stall } else { Relay::Pass }
+    };
+    let proxy = Proxy::start(world, choose).await?;
+    let fleet = proxy.world().fleet([&resized(&world.spec("prod"), 3)]);
+    let plan = fleet.plan().await?;
+    planned.store(true, Ordering::SeqCst);
+
+    assert_times_out(carry_out(&fleet.timeout(SOON), plan, through_advance)).await
+}
+
+/// A step whose pool is missing only looks again and again, for as long as the window lasts.
+async fn a_step_that_has_seen_no_state_times_out(world: &World) -> TestResult {
+    let spec = world.spec("prod").node_pool(world.pool("web"));
+    world.given(&spec).await?;
+    let plan = world.fleet([&resized(&spec, 3)]).plan().await?;
+    let mut without_main = spec.clone();
+    without_main.node_pools.remove(0);
+    world.apply(&world.fleet([&without_main]).prune(true)).await?;
+    let mut timing = world.timing();
+    timing.window = Duration::from_hours(1);
+    let fleet = world.with_timing(timing).fleet([&resized(&spec, 3)]).timeout(SOON);
+
+    for through_advance in [false, true] {
+        assert_times_out(carry_out(&fleet, plan.clone(), through_advance)).await?;
+    }
+    Ok(())
+}
