@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::provider::secrets::{self, Source};
 use crate::{
     AddonSpec, ClusterRef, ClusterUpdate, CreateCluster, CreateNodePool, DeleteCluster, Error, Feature,
     NodePoolUpdate, Operation, OperationKind, PoolId, Provider, Result, Version,
@@ -113,7 +114,13 @@ impl Write {
 }
 
 /// What is unset counts for nothing, so a field that an update gains later leaves stored keys as they are.
+/// Nor do secret values, which could be guessed from a digest.
 fn digest(mut update: Value) -> String {
+    for (path, pointer) in [("options", "/options/values"), ("tags", "/tags"), ("labels", "/labels")] {
+        if let Some(values) = update.pointer_mut(pointer) {
+            *values = secrets::hide(path, values, Source::Spec);
+        }
+    }
     if let Value::Object(fields) = &mut update {
         fields.retain(|_, value| !value.is_null());
     }
@@ -125,6 +132,14 @@ fn digest(mut update: Value) -> String {
 mod tests {
     use super::*;
     use crate::{Scaling, Scope};
+
+    #[test]
+    fn the_key_of_an_update_does_not_depend_on_its_secrets() {
+        let key = |name: &str, value: &str| digest(json!({"options": {"values": {name: value}}}));
+        assert_eq!(key("password", "one"), key("password", "two"));
+        assert_ne!(key("password", "one"), key("userData", "one"));
+        assert_ne!(key("size", "one"), key("size", "two"));
+    }
 
     #[test]
     fn the_key_of_an_update_is_as_version_1_stores_it() {

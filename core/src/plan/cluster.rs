@@ -141,7 +141,7 @@ impl<'a> Planner<'a> {
             self.faults.push(fault.hint("set `state: running`"));
         }
         match &cluster.version {
-            None => self.warnings.push("its version cannot be read, so it is not compared".into()),
+            None => self.not_compared.push("version".into()),
             Some(running) if running.is_ahead_of(wanted) => {
                 self.warnings.push(format!(
                     "it runs {running}, ahead of the wanted {wanted}, and cannot be downgraded"
@@ -173,6 +173,7 @@ impl<'a> Planner<'a> {
                     self.steps.then_all([upgrade_pool(pool, Some(version), at)], false);
                 }
                 None if hops.is_empty() => {
+                    self.not_compared.push(format!("version of pool {}", pool.name));
                     self.warnings.push(format!(
                         "the version of pool {} cannot be read, so it may be behind",
                         pool.name
