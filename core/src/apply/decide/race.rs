@@ -181,8 +181,7 @@ impl Task<'_> {
 
     pub(super) async fn settle_cluster_twins(self, run: &mut StepRun, live: &[&Cluster]) -> Result<Decision> {
         let (twins, own) = (Twins::of_clusters(&self.spec().name, live), run.own.clone());
-        let withdraw = |own, other| self.withdraw_cluster(run, &twins, live, own, other);
-        twins.decide(own.as_deref(), withdraw).await
+        twins.decide(own.as_deref(), |own, other| self.withdraw_cluster(run, &twins, live, own, other)).await
     }
 
     /// The next write of the withdrawal, or `None` if it is not allowed.
