@@ -1,10 +1,9 @@
 //! Classifies replies by status and then by message, because an error's `id` only restates the status.
 
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use anykube_core::{Error, ErrorKind, Phase, Result, State};
 use anykube_http::{RateLimit, Request, Response};
-use jiff::Timestamp;
 
 use crate::client::CLUSTERS;
 use crate::{NAME, wire};
@@ -75,8 +74,8 @@ pub(crate) fn classify(request: &Request, response: &Response) -> Option<Error> 
 
 pub(crate) fn quota(response: &Response) -> Option<RateLimit> {
     let number = |name| response.header(name)?.trim().parse::<u64>().ok();
-    let reset = Timestamp::from_second(number("ratelimit-reset")?.try_into().ok()?).ok()?;
-    let wait = Duration::try_from(reset.duration_since(Timestamp::now())).unwrap_or_default();
+    let reset = UNIX_EPOCH.checked_add(Duration::from_secs(number("ratelimit-reset")?))?;
+    let wait = response.time_until(reset);
     Some(RateLimit::new(number("ratelimit-limit")?, number("ratelimit-remaining")?, wait))
 }
 
@@ -106,6 +105,7 @@ pub(crate) fn unless_leaving(error: Error, what: &str, state: &State) -> Result<
 pub(crate) mod tests {
     use anykube_core::Retry;
     use anykube_http::{Endpoint, Method, Network};
+    use jiff::Timestamp;
 
     use super::*;
 
@@ -172,5 +172,18 @@ pub(crate) mod tests {
             error.kind() == ErrorKind::Invalid && error.message().ends_with("the cluster exists"),
             "{error}"
         );
+    }
+
+    #[test]
+    fn a_reset_goes_by_the_servers_clock() {
+        for offset in [1800, -1800] {
+            let now = Timestamp::now() + jiff::SignedDuration::from_secs(offset);
+            let response = reply(429, "API rate limit exceeded.")
+                .with_header("date", now.strftime("%a, %d %b %Y %T GMT").to_string())
+                .with_header("ratelimit-limit", "5000")
+                .with_header("ratelimit-remaining", "0")
+                .with_header("ratelimit-reset", (now.as_second() + 2).to_string());
+            assert_eq!(error_at(CLUSTERS, &response).retry_after(), Some(Duration::from_secs(2)));
+        }
     }
 }

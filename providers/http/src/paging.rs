@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::collections::HashSet;
 
 use anykube_core::{Error, ErrorKind, Result, Retry, Timing};
@@ -5,7 +6,31 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 
 const READINGS: u32 = 5;
 const PAGES_AT_ONCE: usize = 8;
-const MOST_PAGES: usize = 10_000;
+const MOST_PAGES: usize = 2_000;
+const MOST_ITEMS: usize = 50_000;
+const MOST_BYTES: usize = 256 << 20;
+
+tokio::task_local! {
+    /// The bytes of the replies that the listing which is being read has had so far.
+    static BYTES: Cell<usize>;
+}
+
+/// Counts part of a reply against the listing that asked for it, if one did.
+pub(crate) fn count_bytes(more: usize) -> Result<()> {
+    let so_far = BYTES.try_with(|bytes| {
+        bytes.set(bytes.get() + more);
+        bytes.get()
+    });
+    if so_far.is_ok_and(|bytes| bytes > MOST_BYTES) {
+        return Err(too_long(&format!("{} MiB", MOST_BYTES >> 20)));
+    }
+    Ok(())
+}
+
+fn too_long(limit: &str) -> Error {
+    Error::new(ErrorKind::Transport, format!("a listing is longer than the limit of {limit}"))
+        .with_hint("check the endpoint and any proxy, or narrow the listing to one location or project")
+}
 
 // Not `Copy`, so that it can gain the cursor of a cloud that pages by token.
 /// Which page to fetch.
@@ -50,7 +75,8 @@ impl<T> Page<T> {
 /// between two pages, so it is read again until its total and its distinct ids agree.
 ///
 /// # Errors
-/// That of any page, or `Transport` if five readings disagree with their totals.
+/// That of any page, or `Transport` if five readings disagree with their totals, or if the listing has more than
+/// 50,000 items, 2,000 pages or 256 MiB.
 pub async fn read_pages<T, F>(
     timing: &Timing,
     id: impl Fn(&T) -> String,
@@ -59,12 +85,12 @@ pub async fn read_pages<T, F>(
 where
     F: Future<Output = Result<Page<T>>>,
 {
-    read_pages_within(timing, MOST_PAGES, id, fetch).await?.ok_or_else(|| {
-        Error::new(ErrorKind::Transport, format!("a listing is longer than the limit of {MOST_PAGES} pages"))
-    })
+    let listing = read_pages_within(timing, MOST_PAGES, id, fetch).await?;
+    listing.ok_or_else(|| too_long(&format!("{MOST_ITEMS} items or {MOST_PAGES} pages")))
 }
 
-/// Like [`read_pages`], but `None` as soon as the listing turns out to be longer than `most_pages`.
+/// Like [`read_pages`], but `None` as soon as the listing turns out to be longer than `most_pages`,
+/// or than the limit on items.
 ///
 /// # Errors
 /// As for [`read_pages`].
@@ -82,39 +108,11 @@ where
         if reading > 0 {
             tokio::time::sleep(timing.backoff_min.saturating_mul(reading)).await;
         }
-        let mut listing = Listing { items: Vec::new(), ids: HashSet::new(), id: &id };
-        let Page { items, total, mut last } = fetch(PageRequest { number: 1, offset: 0 }).await?;
-        let size = items.len();
-        let mut grew = listing.add(items);
-
-        let Some(total) = total else {
-            let (mut number, mut offset) = (2, size);
-            while grew && !last {
-                if number > most_pages {
-                    return Ok(None);
-                }
-                let page = fetch(PageRequest { number, offset }).await?;
-                (number, offset) = (number + 1, offset + page.items.len());
-                (last, grew) = (page.last, listing.add(page.items));
-            }
-            return Ok(Some(listing.items));
-        };
-
-        let pages = if size == 0 { 1 } else { total.div_ceil(size) };
-        if pages > most_pages {
-            return Ok(None);
+        match BYTES.scope(Cell::new(0), read_once(most_pages, &id, &fetch)).await? {
+            Reading::Whole(items) => return Ok(Some(items)),
+            Reading::TooLong => return Ok(None),
+            Reading::Unsteady => {}
         }
-        let rest = (1..pages).map(|index| PageRequest { number: index + 1, offset: index * size });
-        let mut rest = stream::iter(rest).map(&fetch).buffered(PAGES_AT_ONCE);
-        let mut steady = true;
-        while let Some(page) = rest.try_next().await? {
-            steady &= page.total.is_none_or(|later| later == total);
-            listing.add(page.items);
-        }
-        if steady && listing.items.len() == total {
-            return Ok(Some(listing.items));
-        }
-        tracing::debug!(total, distinct = listing.items.len(), "a listing changed while it was read");
     }
     Err(Error::new(
         ErrorKind::Transport,
@@ -122,6 +120,60 @@ where
     )
     .with_retry(Retry::Safe)
     .with_hint("try again when the account is quieter"))
+}
+
+/// What one pass through a listing came to.
+enum Reading<T> {
+    Whole(Vec<T>),
+    TooLong,
+    Unsteady,
+}
+
+async fn read_once<T, F>(
+    most_pages: usize,
+    id: impl Fn(&T) -> String,
+    fetch: impl Fn(PageRequest) -> F,
+) -> Result<Reading<T>>
+where
+    F: Future<Output = Result<Page<T>>>,
+{
+    let mut listing = Listing { items: Vec::new(), ids: HashSet::new(), id };
+    let Page { items, total, mut last } = fetch(PageRequest { number: 1, offset: 0 }).await?;
+    let size = items.len();
+    let mut grew = listing.add(items);
+
+    let Some(total) = total else {
+        let (mut number, mut offset) = (2, size);
+        while grew && !last {
+            if number > most_pages || listing.items.len() > MOST_ITEMS {
+                return Ok(Reading::TooLong);
+            }
+            let page = fetch(PageRequest { number, offset }).await?;
+            (number, offset) = (number + 1, offset + page.items.len());
+            (last, grew) = (page.last, listing.add(page.items));
+        }
+        return Ok(Reading::Whole(listing.items));
+    };
+
+    let pages = if size == 0 { 1 } else { total.div_ceil(size) };
+    if pages > most_pages || total > MOST_ITEMS {
+        return Ok(Reading::TooLong);
+    }
+    let rest = (1..pages).map(|index| PageRequest { number: index + 1, offset: index * size });
+    let mut rest = stream::iter(rest).map(&fetch).buffered(PAGES_AT_ONCE);
+    let mut steady = true;
+    while let Some(page) = rest.try_next().await? {
+        steady &= page.total.is_none_or(|later| later == total);
+        listing.add(page.items);
+        if listing.items.len() > MOST_ITEMS {
+            return Ok(Reading::TooLong);
+        }
+    }
+    if steady && listing.items.len() == total {
+        return Ok(Reading::Whole(listing.items));
+    }
+    tracing::debug!(total, distinct = listing.items.len(), "a listing changed while it was read");
+    Ok(Reading::Unsteady)
 }
 
 struct Listing<T, I> {
@@ -193,5 +245,22 @@ mod tests {
     async fn a_listing_that_never_adds_up_is_an_error() {
         let error = read(vec![1, 2, 3, 1, 2, 3], true, |_, _| {}).await.unwrap_err();
         assert_eq!((error.kind(), error.retry()), (ErrorKind::Transport, Retry::Safe));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_listing_without_end_is_refused_after_few_pages() {
+        for (size, total, most_requests) in
+            [(200, None, 251), (1, None, 2000), (200, Some(1_000_000), 1), (0, Some(usize::MAX), 1)]
+        {
+            let fetched = Cell::new(0);
+            let fetch = |page: PageRequest| {
+                fetched.set(fetched.get() + 1);
+                assert!(fetched.get() <= most_requests, "pages of {size} with the total {total:?}");
+                std::future::ready(Ok(Page::new((page.offset..page.offset + size).collect(), total)))
+            };
+            let error = read_pages(&Timing::default(), usize::to_string, fetch).await.unwrap_err();
+            assert!(error.message().contains("limit of 50000 items or 2000 pages"), "{error}");
+            assert_eq!(error.retry(), Retry::No);
+        }
     }
 }

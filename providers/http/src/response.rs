@@ -1,5 +1,5 @@
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anykube_core::{Error, ErrorKind, Result, Retry};
 use serde::de::DeserializeOwned;
@@ -43,9 +43,23 @@ impl Response {
         self.headers().find(|(found, _)| *found == name).map(|(_, value)| value)
     }
 
-    /// The `Retry-After` header, where it counts seconds.
+    /// The wait that the `Retry-After` header asks for, in seconds or as a date.
     pub fn retry_after(&self) -> Option<Duration> {
-        self.header("retry-after")?.trim().parse().ok().map(Duration::from_secs)
+        let seconds = self.header("retry-after")?.trim().parse().ok().map(Duration::from_secs);
+        seconds.or_else(|| Some(self.time_until(self.date("retry-after")?)))
+    }
+
+    /// How long it is until a moment that the server named, by the server's own clock if it sent a `Date`.
+    pub fn time_until(&self, moment: SystemTime) -> Duration {
+        let ours = SystemTime::now();
+        // A `Date` counts whole seconds, so our clock is the better one where it agrees.
+        let agrees = |date: &SystemTime| ours.duration_since(*date).is_ok_and(|ahead| ahead.as_secs() == 0);
+        let now = self.date("date").filter(|date| !agrees(date)).unwrap_or(ours);
+        moment.duration_since(now).unwrap_or_default()
+    }
+
+    fn date(&self, header: &str) -> Option<SystemTime> {
+        httpdate::parse_http_date(self.header(header)?).ok()
     }
 
     /// The body as text.

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use crate::clients::{Clients, root_cause};
 use crate::pacer::Pacer;
 use crate::response::unclear;
-use crate::{Network, RateLimit, Request, Response, tap};
+use crate::{Network, RateLimit, Request, Response, paging, tap};
 
 const LARGEST_REPLY: usize = 64 << 20;
 const LONGEST_MESSAGE: usize = 1000;
@@ -216,7 +216,14 @@ impl Transport {
         if error.as_ref().is_none_or(|error| error.kind() != ErrorKind::Throttled) {
             self.pacer.answered(protocol.rate_limit(&response));
         }
-        error.map_or(Ok(response), Err)
+        match (error, response.retry_after()) {
+            (None, _) => Ok(response),
+            (Some(error), Some(wait)) if error.kind() == ErrorKind::Throttled => {
+                let own = error.retry_after();
+                Err(error.with_retry_after(own.unwrap_or(wait)))
+            }
+            (Some(error), _) => Err(error),
+        }
     }
 
     async fn exchange(&self, protocol: &dyn Protocol, request: &Request) -> Result<Response> {
@@ -251,6 +258,7 @@ impl Transport {
                     unclear(format!("the reply is larger than the limit of {} MiB", LARGEST_REPLY >> 20));
                 return Err(if request.repeatable { error.with_retry(Retry::No) } else { error });
             }
+            paging::count_bytes(chunk.len())?;
             response.body.extend_from_slice(&chunk);
         }
         Ok(response)

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 use anykube_core::provider::async_trait;
 use anykube_core::{Account, Error, ErrorKind, Result, Retry, Timing};
-use anykube_http::{Endpoint, Method, Network, Protocol, Request, Response, Transport};
+use anykube_http::{
+    Endpoint, Method, Network, Page, PageRequest, Protocol, Request, Response, Transport, read_pages,
+};
 use serde_json::Value;
 use wiremock::matchers::any;
 use wiremock::{Mock, MockServer, ResponseTemplate};
@@ -150,4 +152,28 @@ fn a_ca_without_a_certificate_is_refused() {
     let account = Account::new("test", "", "", None);
     let error = Transport::new(&account, Network::default().ca("junk"), Timing::default()).unwrap_err();
     assert_eq!(error.message(), "the CA holds no PEM certificate");
+}
+
+#[tokio::test]
+async fn a_listing_of_huge_pages_is_refused() {
+    let server = serving([(12, ResponseTemplate::new(200).set_body_bytes(vec![b'x'; 30 << 20]))]).await;
+    let endpoint = Endpoint::parse(&server.uri(), "URL", &Network::default()).unwrap();
+    let account = Account::new("test", &endpoint, "test", None);
+    let transport = Transport::new(&account, Network::default(), Timing::default()).unwrap();
+    let fetch = async |page: PageRequest| {
+        transport.send(&Counting::default(), Request::new("list", Method::Get, &endpoint)).await?;
+        Ok(Page::new(vec![page.number], None))
+    };
+    let error = read_pages(&Timing::default(), usize::to_string, fetch).await.unwrap_err();
+    assert!(error.message().contains("limit of 256 MiB") && error.retry() == Retry::No, "{error}");
+}
+
+#[test]
+fn a_time_to_retry_at_goes_by_the_servers_clock() {
+    for year in ["Sun, 06 Nov 1994", "Fri, 06 Nov 2099"] {
+        let response = Response::new(429, "")
+            .with_header("date", format!("{year} 08:49:37 GMT"))
+            .with_header("retry-after", format!("{year} 08:49:39 GMT"));
+        assert_eq!(response.retry_after(), Some(Duration::from_secs(2)));
+    }
 }
