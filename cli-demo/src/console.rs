@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
-use anykube::provider::text::printable;
+use anykube::provider::text::{escape_json, printable};
 use anykube::{Error, ErrorKind, Rendered, Result};
 use indicatif::{MultiProgress, ProgressBar};
 use serde::Serialize;
@@ -40,23 +40,14 @@ impl Console {
         }
     }
 
-    /// Writes a YAML document that a cloud had a hand in.
+    /// Writes YAML. The library's writer escapes what is not printable, so nothing of its values is replaced here.
     pub(crate) fn document(&self, text: &str) -> Result<()> {
         self.out(&text.lines().map(|line| printable(line) + "\n").collect::<String>())
     }
 
     pub(crate) fn json(&self, value: &impl Serialize) -> Result<()> {
         let json = serde_json::to_string_pretty(value).map_err(|error| Error::invalid(error.to_string()))?;
-        // JSON itself escapes only the control characters below the space.
-        let mut escaped = String::with_capacity(json.len() + 1);
-        for (raw, shown) in json.chars().zip(printable(&json).chars()) {
-            if raw == shown || raw == '\n' {
-                escaped.push(raw);
-            } else {
-                escaped += &format!("\\u{:04x}", u32::from(raw));
-            }
-        }
-        self.out(&(escaped + "\n"))
+        self.out(&(escape_json(&json) + "\n"))
     }
 
     /// Writes the result in the form that was asked for.

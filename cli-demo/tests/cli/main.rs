@@ -4,6 +4,7 @@
 mod absence;
 mod calls;
 mod errors;
+mod exports;
 mod json;
 mod lives;
 mod offline;

@@ -52,6 +52,17 @@ pub fn merge_maps(base: &mut JsonMap, over: &JsonMap) {
     }
 }
 
+/// The same value with every key in lower case, for a file whose own program ignores the case of keys.
+pub fn with_lower_case_keys(value: Value) -> Value {
+    match value {
+        Value::Object(fields) => {
+            fields.into_iter().map(|(key, inner)| (key.to_lowercase(), with_lower_case_keys(inner))).collect()
+        }
+        Value::Array(items) => items.into_iter().map(with_lower_case_keys).collect(),
+        other => other,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

@@ -1,5 +1,6 @@
 //! Reading and writing text files, and showing text that others wrote.
 
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -15,8 +16,13 @@ const MOST_LINKS: usize = 40;
 /// # Errors
 /// `Invalid`, naming the file, if it is missing, unreadable, larger than 32 MiB or not text.
 pub fn read(path: &Path) -> Result<String> {
+    read_up_to(path, LARGEST_FILE)
+}
+
+/// Like [`read`], with another limit in bytes.
+pub(crate) fn read_up_to(path: &Path, limit: u64) -> Result<String> {
     let name = path.display().to_string();
-    read_from(std::fs::File::open(path).map_err(|error| unreadable(&name, &error))?, &name)
+    decode(File::open(path).map_err(|error| unreadable(&name, &error))?, &name, limit)
 }
 
 /// Like [`read`], but a missing file is `None`.
@@ -43,9 +49,13 @@ pub fn read_secret(path: &Path) -> Result<SecretString> {
 /// # Errors
 /// As for [`read`].
 pub fn read_from(source: impl Read, name: &str) -> Result<String> {
+    decode(source, name, LARGEST_FILE)
+}
+
+fn decode(source: impl Read, name: &str, limit: u64) -> Result<String> {
     let mut bytes = Vec::new();
-    source.take(LARGEST_FILE + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;
-    check_size(bytes.len(), name)?;
+    source.take(limit + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;
+    check_limit(bytes.len(), name, limit)?;
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(text.into_owned()),
         (text, encoding, true) => {
@@ -61,8 +71,12 @@ pub fn read_from(source: impl Read, name: &str) -> Result<String> {
 }
 
 pub(crate) fn check_size(bytes: usize, name: &str) -> Result<()> {
-    if bytes as u64 > LARGEST_FILE {
-        return Err(Error::invalid(format!("{name} is larger than the limit of {} MiB", LARGEST_FILE >> 20)));
+    check_limit(bytes, name, LARGEST_FILE)
+}
+
+pub(crate) fn check_limit(bytes: usize, name: &str, limit: u64) -> Result<()> {
+    if bytes as u64 > limit {
+        return Err(Error::invalid(format!("{name} is larger than the limit of {} MiB", limit >> 20)));
     }
     Ok(())
 }
@@ -74,6 +88,34 @@ pub(crate) fn check_size(bytes: usize, name: &str) -> Result<()> {
 /// # Errors
 /// `Invalid`, naming the file, if it cannot be written or is not a regular file.
 pub fn write(path: &Path, contents: &str) -> Result<()> {
+    replace(path, contents, |_, _| Ok(()))
+}
+
+/// Like [`write`], for a file that stays its owner's whoever changes it.
+pub(crate) fn write_keeping_owner(path: &Path, contents: &str) -> Result<()> {
+    replace(path, contents, copy_owner)
+}
+
+#[cfg(unix)]
+fn copy_owner(old: &Path, new: &File) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    let Ok(old) = old.metadata() else { return Ok(()) };
+    // An owner need not be in the file's group, which has no rights in the new file anyway.
+    fchown(new, None, Some(old.gid())).ok();
+    if new.metadata()?.uid() == old.uid() {
+        return Ok(());
+    }
+    fchown(new, Some(old.uid()), None).map_err(|_| io::Error::other("it belongs to another user"))
+}
+
+/// A new file takes its rights from its folder.
+#[cfg(not(unix))]
+fn copy_owner(_: &Path, _: &File) -> io::Result<()> {
+    Ok(())
+}
+
+/// `prepare` gets the old file's path and the new file, before that takes its place.
+fn replace(path: &Path, contents: &str, prepare: fn(&Path, &File) -> io::Result<()>) -> Result<()> {
     let replace = || {
         let target = follow_links(path)?;
         if target.exists() && !target.is_file() {
@@ -81,6 +123,7 @@ pub fn write(path: &Path, contents: &str) -> Result<()> {
         }
         let folder = folder_of(&target).canonicalize()?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        prepare(&target, file.as_file())?;
         file.write_all(contents.as_bytes())?;
         file.as_file().sync_all()?;
         Ok(file.persist(target).map(drop)?)
@@ -106,11 +149,33 @@ pub(crate) fn folder_of(file: &Path) -> &Path {
 pub fn printable(text: &str) -> String {
     let replace = |c: char| match c {
         '\t' => '→',
-        '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
-        _ if c.is_control() => char::REPLACEMENT_CHARACTER,
+        _ if steers_terminal(c) => char::REPLACEMENT_CHARACTER,
         _ => c,
     };
     text.chars().map(replace).collect()
+}
+
+/// JSON text that means the same, is [`printable`] line by line, and is YAML too.
+pub fn escape_json(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        // Below the space, JSON has escaped all but its own layout.
+        if c > ' ' && needs_escape(c) {
+            escaped += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
+}
+
+/// Whether a terminal should not get this character, or YAML does not take it as it is.
+pub(crate) fn needs_escape(c: char) -> bool {
+    steers_terminal(c) || matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+fn steers_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 fn unreadable(name: &str, error: &io::Error) -> Error {

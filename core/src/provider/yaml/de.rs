@@ -8,6 +8,7 @@ use serde::de::{
 };
 use serde_json::Number;
 
+use super::number::number;
 use super::{Entry, Kind, Node, Span};
 use crate::fault::suggest;
 
@@ -116,22 +117,6 @@ impl Node<'_> {
             Some(text) if !text.is_empty() => mismatch.at(self).without(text),
             _ => mismatch,
         })
-    }
-}
-
-/// A number of YAML 1.2. Digits with a leading zero, or too many to keep exactly, are none.
-fn number(text: &str) -> Option<Number> {
-    for (prefix, radix) in [("0x", 16), ("0o", 8)] {
-        if let Some(digits) = text.strip_prefix(prefix) {
-            return u64::from_str_radix(digits, radix).ok().map(Into::into);
-        }
-    }
-    match text.strip_prefix(['+', '-']).unwrap_or(text).as_bytes() {
-        [b'0', b'0'..=b'9', ..] => None,
-        digits if digits.iter().all(u8::is_ascii_digit) => {
-            text.parse::<u64>().map(Into::into).or_else(|_| text.parse::<i64>().map(Into::into)).ok()
-        }
-        _ => Number::from_f64(text.parse().ok()?),
     }
 }
 

@@ -4,11 +4,13 @@
 //! asked for decide whether `1.30` is text or a number.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use serde_saphyr::granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, StrInput};
+
+use super::mapping;
 
 const DEEPEST: usize = 64;
 const MOST_VALUES_IN_A_DOCUMENT: usize = 250_000;
@@ -95,7 +97,7 @@ pub(crate) struct Malformed {
 }
 
 impl Malformed {
-    fn new(span: &Span, cause: impl Into<String>, hint: &'static str) -> Self {
+    pub(super) fn new(span: &Span, cause: impl Into<String>, hint: &'static str) -> Self {
         Self { span: span.clone(), cause: cause.into(), key: None, hint: Some(hint), past_limit: false }
     }
 
@@ -152,6 +154,8 @@ pub(crate) struct Documents<'a> {
     envelope: Option<Envelope>,
     /// Whether the value under the envelope's key is being read.
     in_items: bool,
+    /// Whether repeated keys and custom tags pass, as they do in Go.
+    lenient: bool,
 }
 
 impl<'a> Iterator for Documents<'a> {
@@ -170,11 +174,25 @@ impl<'a> Iterator for Documents<'a> {
 
 impl<'a> Documents<'a> {
     pub(crate) fn new(text: &'a str, envelope: Option<Envelope>) -> Self {
-        let (anchors, values, aliased, in_items) = Default::default();
-        let mut documents =
-            Self { text, parser: None, base: 0, reached: 0, anchors, values, aliased, envelope, in_items };
+        let (anchors, values, aliased, in_items, lenient) = Default::default();
+        let mut documents = Self {
+            text,
+            parser: None,
+            base: 0,
+            reached: 0,
+            anchors,
+            values,
+            aliased,
+            envelope,
+            in_items,
+            lenient,
+        };
         documents.start_at(0);
         documents
+    }
+
+    pub(crate) fn lenient(text: &'a str) -> Self {
+        Self { lenient: true, ..Self::new(text, None) }
     }
 
     fn start_at(&mut self, offset: usize) {
@@ -239,14 +257,14 @@ impl<'a> Documents<'a> {
             return self.alias(anchor, &span, depth);
         }
         let tag = event.tag().map(|tag| tag.core_suffix());
-        if tag == Some(None) {
+        if tag == Some(None) && !self.lenient {
             return Err(Malformed::new(
                 &span,
                 "YAML tags are not read",
                 "quote a value that begins with `!`",
             ));
         }
-        let (is_text, anchor) = (tag == Some(Some("str")), event.anchor_id());
+        let (is_text, anchor) = (matches!(tag, Some(None | Some("str"))), event.anchor_id());
         let mut size = Size { values: 1, bytes: 0, levels: usize::from(event.scalar().is_none()) };
         self.admit(size, &span, depth)?;
         let kind = match event {
@@ -271,7 +289,11 @@ impl<'a> Documents<'a> {
                     entries.push((key, self.member(depth, &mut size)?.unwrap_or_default()));
                     self.in_items &= depth > 0;
                 }
-                Kind::Map(merged(&entries)?)
+                Kind::Map(if self.lenient {
+                    mapping::last_wins(&entries)
+                } else {
+                    mapping::merged(&entries)
+                }?)
             }
         };
         let node = Arc::new(Node { span, kind });
@@ -369,39 +391,6 @@ impl<'a> Documents<'a> {
         let space = start + self.text.get(start..start + length)?.find(":\u{a0}")? + 1;
         Some(Malformed::new(&(space..space), "a no-break space follows this colon", "type an ordinary space"))
     }
-}
-
-/// A mapping's own entries, then those that its merge key (`<<`) adds.
-fn merged<'a>(written: &[Entry<'a>]) -> Result<Vec<Entry<'a>>, Malformed> {
-    let mut keys = HashSet::with_capacity(written.len());
-    let (mut entries, mut sources) = (Vec::with_capacity(written.len()), &[][..]);
-    for (key, value) in written {
-        let Some(name) = key.text() else {
-            return Err(Malformed::new(
-                &key.span,
-                "a key must be text",
-                "quote a value that begins with `{{`",
-            ));
-        };
-        if !keys.insert(name) {
-            let twice =
-                Malformed::new(&key.span, "duplicate key", "keep one, or put `---` between two documents");
-            return Err(Malformed { key: Some(name.into()), ..twice });
-        }
-        match (key.unquoted(), &value.kind) {
-            (Some("<<"), Kind::List(items)) => sources = items,
-            (Some("<<"), _) => sources = std::slice::from_ref(value),
-            _ => entries.push((key.clone(), value.clone())),
-        }
-    }
-    for source in sources {
-        let Kind::Map(inherited) = &source.kind else {
-            return Err(Malformed::new(&source.span, "only a mapping can be merged", "write `<<: *anchor`"));
-        };
-        entries
-            .extend(inherited.iter().filter(|(key, _)| keys.insert(key.text().unwrap_or_default())).cloned());
-    }
-    Ok(entries)
 }
 
 /// The offset at which the line that holds `offset` begins.
