@@ -1,7 +1,7 @@
 //! Finds keys where the vendor's SDKs, CLI and Terraform provider keep them.
 
 use anykube_core::provider::reply::lenient;
-use anykube_core::provider::{Keys, text};
+use anykube_core::provider::{Keys, json, text};
 use anykube_core::{Connection, Environment, Error, ErrorKind, Result};
 use anykube_http::{Endpoint, Network};
 
@@ -29,7 +29,7 @@ const FILE_OFF: [&str; 2] = ["ALIBABA_CLOUD_CLI_PROFILE_DISABLED", "ALIBABA_CLOU
 const SET_KEYS: &str = "set ALIBABA_CLOUD_ACCESS_KEY_ID and ALIBABA_CLOUD_ACCESS_KEY_SECRET";
 
 lenient! {
-    struct File() { current: String, profiles: Vec<Profile> }
+    struct File() { current: String, profiles: Vec<Option<Profile>> }
     struct Profile() {
         name: String,
         mode: String,
@@ -102,13 +102,10 @@ fn from_file(env: &Environment, name: Option<&str>, network: &Network) -> Result
     let path = home.join(".aliyun").join("config.json");
     let shown = path.display();
     let text = text::read_if_present(&path)?.ok_or_else(|| missing(format!("{shown} does not exist")))?;
-    // The parser's own message could quote a secret.
-    let file: File = serde_json::from_str(&text).map_err(|error| {
-        Error::invalid(format!("{shown} is malformed at line {}, column {}", error.line(), error.column()))
-    })?;
+    let file = File::parse(&text).map_err(|why| Error::invalid(format!("{shown} is malformed{why}")))?;
     let wanted = name.unwrap_or(if file.current.is_empty() { "default" } else { &file.current });
-    let profile = file.profiles.iter().find(|profile| profile.name == wanted).ok_or_else(|| {
-        let names: Vec<_> = file.profiles.iter().map(|profile| profile.name.as_str()).collect();
+    let profile = file.profiles.iter().flatten().find(|profile| profile.name == wanted).ok_or_else(|| {
+        let names: Vec<_> = file.profiles.iter().flatten().map(|profile| profile.name.as_str()).collect();
         missing(format!("{shown} has the profiles [{}], and not `{wanted}`", names.join(", ")))
     })?;
 
@@ -127,6 +124,17 @@ fn from_file(env: &Environment, name: Option<&str>, network: &Network) -> Result
         builder = builder.endpoint(endpoint.to_string());
     }
     Ok(if profile.region_id.is_empty() { builder } else { builder.region(&profile.region_id) })
+}
+
+impl File {
+    /// As the vendor's CLI reads it: keys have no case, and of a repeated one the last counts.
+    fn parse(text: &str) -> Result<Self, String> {
+        // The parser's own messages could quote a secret.
+        let document = serde_json::from_str(text)
+            .map_err(|error| format!(" at line {}, column {}", error.line(), error.column()))?;
+        serde_json::from_value(json::with_lower_case_keys(document))
+            .map_err(|_| ": expected a list of `profiles` whose settings are text".into())
+    }
 }
 
 impl Profile {
@@ -165,15 +173,19 @@ mod tests {
     const KEY: [(&str, &str); 2] = [(KEYS[0][0], "dummy-id"), (KEYS[0][1], "dummy-secret")];
 
     fn connect(variables: &[(&str, &str)], profile: Option<&str>) -> Result<Account> {
-        let home = tempfile::tempdir().unwrap();
         let (id, secret) = ("dummy-file-id", "dummy-file-secret");
         let file = json!({"current": "work", "meta_path": "", "profiles": [
             {"name": "work", "mode": "AK", "access_key_id": id, "access_key_secret": secret, "sts_token": null},
             {"name": "role", "access_key_id": id, "access_key_secret": secret, "ram_role_arn": "acs:ram::1:role/a"},
             {"name": "sts", "mode": "StsToken", "access_key_id": id, "access_key_secret": secret},
         ]});
+        connect_with(&file.to_string(), variables, profile)
+    }
+
+    fn connect_with(file: &str, variables: &[(&str, &str)], profile: Option<&str>) -> Result<Account> {
+        let home = tempfile::tempdir().unwrap();
         std::fs::create_dir(home.path().join(".aliyun")).unwrap();
-        std::fs::write(home.path().join(".aliyun/config.json"), file.to_string()).unwrap();
+        std::fs::write(home.path().join(".aliyun/config.json"), file).unwrap();
         let mut connection =
             Connection::new(variables.iter().copied().chain([("HOME", home.path().to_str().unwrap())]));
         connection.profile = profile.map(Into::into);
@@ -212,5 +224,14 @@ mod tests {
             let error = connect(variables, profile).unwrap_err().to_string();
             assert!(error.contains(expected) && !error.contains("dummy"), "{error}");
         }
+    }
+
+    #[test]
+    fn the_file_is_read_as_the_vendors_cli_reads_it() {
+        let file = r#"{"current": "old", "current": "work", "Profiles":
+            [null, {"Name": "work", "access_key_id": "dummy-id", "ACCESS_KEY_SECRET": "dummy-secret"}]}"#;
+        assert!(connect_with(file, &[], None).unwrap().source.starts_with("profile `work`"));
+        let error = connect_with(r#"{"profiles": "dummy-secret"}"#, &[], None).unwrap_err().to_string();
+        assert!(error.contains("config.json") && !error.contains("dummy"), "{error}");
     }
 }

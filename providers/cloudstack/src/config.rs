@@ -1,5 +1,6 @@
 //! Finding credentials where Terraform, `cs` and `cmk` keep them.
 
+mod profiles;
 mod tls;
 
 use std::path::{Path, PathBuf};
@@ -7,8 +8,9 @@ use std::path::{Path, PathBuf};
 use anykube_core::provider::text;
 use anykube_core::{Connection, Environment, Error, ErrorKind, Result};
 use anykube_http::{Endpoint, Network};
-use ini::{Ini, Properties};
+use ini::Properties;
 
+use self::profiles::Profiles;
 use crate::{CloudStack, CloudStackBuilder, Credentials};
 
 /// What each tool calls the endpoint, the API key and the secret key.
@@ -107,9 +109,10 @@ fn current_profile(env: &Environment) -> Result<Source> {
 fn cmk_profile(env: &Environment, profile: Option<&str>) -> Result<Option<Source>> {
     let Some(path) = env.home().map(|home| home.join(".cmk").join("config")) else { return Ok(None) };
     let Some(file) = text::read_if_present(&path)? else { return Ok(None) };
-    let file = parse(&file, &path)?;
-    let profile = profile.or(filled(file.get_from(None::<&str>, "profile"))).unwrap_or(CMK_DEFAULT_PROFILE);
-    let Some(section) = file.section(Some(profile)) else { return Ok(None) };
+    let file = Profiles::parse(&file, &path)?;
+    let general = file.as_cmk(None).unwrap_or_default();
+    let profile = profile.or(filled(general.get("profile"))).unwrap_or(CMK_DEFAULT_PROFILE);
+    let Some(section) = &file.as_cmk(Some(profile)) else { return Ok(None) };
     if filled(section.get("apikey")).is_some() {
         return Source::from_profile(profile, &path, CMK_KEYS, section).map(Some);
     }
@@ -129,23 +132,19 @@ fn cmk_profile(env: &Environment, profile: Option<&str>) -> Result<Option<Source
 
 /// The section of this name, taken whole from the file that `cs` ranks highest among those that have it.
 fn cs_profile(env: &Environment, profile: &str) -> Result<Option<Source>> {
-    let named = env.get("CLOUDSTACK_CONFIG").map(PathBuf::from);
+    let named = env.get("CLOUDSTACK_CONFIG").map(|path| match (path.strip_prefix("~/"), env.home()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => PathBuf::from(path),
+    });
     let local = env.get("PWD").map(|folder| Path::new(folder).join("cloudstack.ini"));
     let home = env.home().map(|home| home.join(".cloudstack.ini"));
     let usual = [local, home].into_iter().flatten().filter(|path| path.is_file());
     for path in named.into_iter().chain(usual) {
-        if let Some(section) = parse(&text::read(&path)?, &path)?.section(Some(profile)) {
+        if let Some(section) = &Profiles::parse(&text::read(&path)?, &path)?.as_cs(profile) {
             return Source::from_profile(profile, &path, CS_KEYS, section).map(Some);
         }
     }
     Ok(None)
-}
-
-fn parse(text: &str, path: &Path) -> Result<Ini> {
-    // The parser's own message may quote a key.
-    Ini::load_from_str_noescape(text).map_err(|error| {
-        Error::invalid(format!("{} is not an INI file: see line {}", path.display(), error.line))
-    })
 }
 
 fn filled(value: Option<&str>) -> Option<&str> {
@@ -253,8 +252,8 @@ mod tests {
 
     #[test]
     fn punctuation_belongs_to_a_key() {
-        let file = parse(CMK, Path::new("config")).unwrap();
-        let values = CMK_KEYS.map(|key| file.get_from(Some("lab"), key).unwrap());
+        let file = Profiles::parse(CMK, Path::new("config")).unwrap().as_cmk(Some("lab")).unwrap();
+        let values = CMK_KEYS.map(|key| file.get(key).unwrap());
         assert_eq!(values[1..], ["k#1", "s3cret;\\1"]);
     }
 
@@ -280,5 +279,33 @@ mod tests {
         {
             assert!(with_cs(&edited, None).contains("has no API key"));
         }
+    }
+
+    #[test]
+    fn the_file_of_cmk_is_read_as_cmk_reads_it() {
+        for more in [
+            "url = https://new.test/api",
+            "[lab]\nurl = https://new.test/api",
+            "  # moved\n  url = `https://new.test/api`",
+            "url = \"\"\"https://new.test/api\"\"\"",
+        ] {
+            let file = format!("{CMK}{more}\n");
+            assert_eq!(choose(&[(".cmk/config", &file)], &[], None), "https://new.test/api", "{more}");
+        }
+    }
+
+    #[test]
+    fn a_file_of_cs_is_read_as_cs_reads_it() {
+        for file in [
+            "[cloudstack]\nEndpoint: https://cs.test/api\n  ; the keys\nKEY = k\nsecret = s3cret\n",
+            "[cloudstack]\nkey = k\nsecret = s3cret\n[DEFAULT]\nendpoint = https://cs.test/api\nkey =\n",
+            "[cloudstack]\nhost = cs.test\nendpoint = https://%(host)s/api\nkey = k\nsecret = s3cret%%\n",
+        ] {
+            assert_eq!(choose(&[(".cloudstack.ini", file)], &[], None), "https://cs.test/api", "{file}");
+        }
+        assert_eq!(
+            choose(&[("own.ini", CS)], &[("CLOUDSTACK_CONFIG", "~/own.ini")], None),
+            "https://cs.test/api"
+        );
     }
 }

@@ -1,12 +1,11 @@
 //! Finds the token and the endpoint in the variables or in doctl's file.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anykube_core::provider::{text, yaml};
-use anykube_core::{Connection, Environment, Error, ErrorKind, ExposeSecret, Result, SecretString};
+use anykube_core::provider::{json, text, yaml};
+use anykube_core::{Connection, Environment, Error, ErrorKind, Result};
 use anykube_http::{Endpoint, Network};
-use serde::Deserialize;
+use serde_json::Value;
 
 use crate::builder::DEFAULT_ENDPOINT;
 use crate::{Credentials, DigitalOcean, DigitalOceanBuilder};
@@ -16,24 +15,34 @@ const API_URL: &str = "DIGITALOCEAN_API_URL";
 const CONTEXT: &str = "DIGITALOCEAN_CONTEXT";
 const DEFAULT_CONTEXT: &str = "default";
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-struct DoctlFile {
-    access_token: Option<SecretString>,
-    api_url: Option<String>,
-    context: Option<String>,
-    auth_contexts: Option<BTreeMap<String, Option<SecretString>>>,
-}
+/// doctl's file. As in doctl, keys have no case, and a list or mapping where text belongs counts as empty.
+struct DoctlFile(Value);
 
 impl DoctlFile {
+    fn parse(text: &str) -> Result<Self> {
+        yaml::from_str_lenient(text).map(json::with_lower_case_keys).map(Self)
+    }
+
+    fn text(&self, key: &str) -> Option<String> {
+        text_of(&self.0[key])
+    }
+
     /// The contexts that have a token. The default one's is kept apart from the others.
-    fn tokens(&self) -> impl Iterator<Item = (&str, &SecretString)> {
-        let others = self.auth_contexts.iter().flatten().map(|(name, token)| (name.as_str(), token));
-        [(DEFAULT_CONTEXT, &self.access_token)]
+    fn tokens(&self) -> impl Iterator<Item = (&str, String)> {
+        let others = self.0["auth-contexts"].as_object().into_iter().flatten();
+        let others = others.map(|(name, token)| (name.as_str(), token));
+        [(DEFAULT_CONTEXT, &self.0["access-token"])]
             .into_iter()
             .chain(others.filter(|(name, _)| *name != DEFAULT_CONTEXT))
-            .filter_map(|(name, token)| Some((name, token.as_ref()?)))
-            .filter(|(_, token)| !token.expose_secret().is_empty())
+            .filter_map(|(name, token)| Some((name, text_of(token)?)))
+    }
+}
+
+fn text_of(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) if !text.is_empty() => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
     }
 }
 
@@ -67,16 +76,12 @@ fn from_doctl(
     let path = doctl_path(&connection.env);
     let place = path.as_ref().map_or("doctl's file".into(), |path| path.display().to_string());
     let text = path.as_deref().map(text::read_if_present).transpose()?.flatten().unwrap_or_default();
-    let file: Option<DoctlFile> =
-        yaml::from_str(&text).map_err(|error| error.map_message(|why| format!("{place}: {why}")))?;
-    let file = file.unwrap_or_default();
+    let file = DoctlFile::parse(&text).map_err(|error| error.map_message(|why| format!("{place}: {why}")))?;
 
+    let current = file.text("context");
     let named = connection.profile.as_deref().or(connection.env.get(CONTEXT));
-    let named = named.or(file.context.as_deref().filter(|name| !name.is_empty()));
-    let context = named.unwrap_or(DEFAULT_CONTEXT);
-    // doctl stores names in lower case.
-    let spellings = [context.into(), context.to_lowercase()];
-    let found = spellings.iter().find_map(|wanted: &String| file.tokens().find(|(name, _)| name == wanted));
+    let context = named.or(current.as_deref()).unwrap_or(DEFAULT_CONTEXT);
+    let found = file.tokens().find(|(name, _)| *name == context.to_lowercase());
     let Some((context, token)) = found else {
         let known: Vec<_> = file.tokens().map(|(name, _)| name).collect();
         let unset = if connection.profile.is_none() { "DIGITALOCEAN_TOKEN is not set, and " } else { "" };
@@ -90,15 +95,15 @@ fn from_doctl(
         ));
     };
 
-    let url = file.api_url.as_deref().filter(|url| !url.is_empty()).unwrap_or(DEFAULT_ENDPOINT);
-    let endpoint = Endpoint::parse(url, &format!("`api-url` in {place}"), network)?;
+    let url = file.text("api-url").unwrap_or_else(|| DEFAULT_ENDPOINT.into());
+    let endpoint = Endpoint::parse(&url, &format!("`api-url` in {place}"), network)?;
     if let Some(asked) = asked_endpoint.filter(|asked| asked.to_string() != endpoint.to_string()) {
         return Err(Error::invalid(format!(
             "{API_URL} is {asked}, but the token of doctl's context `{context}` is for {endpoint}"
         ))
         .with_hint(format!("unset {API_URL}, or set DIGITALOCEAN_TOKEN and name no profile")));
     }
-    Ok(DigitalOcean::builder(Credentials::new(token.clone()))
+    Ok(DigitalOcean::builder(Credentials::new(token))
         .found_in(format!("doctl context `{context}` in {place}"))
         .endpoint(endpoint.to_string()))
 }
@@ -190,5 +195,17 @@ mod tests {
         assert!(error.message().contains(CONTEXT) && error.message().contains(TOKENS[1]), "{error}");
         assert!(opens(connect(FILE, &both("default"), None), DEFAULT_ENDPOINT, "dummy-d"));
         assert!(opens(connect(FILE, &both("staging"), Some("default")), "http://127.0.0.1:1", "dummy-a"));
+    }
+
+    #[test]
+    fn the_file_is_read_as_doctl_reads_it() {
+        for file in [
+            "access-token: dummy-a\nauth-contexts: {me@example: {com: dummy-b}, list: [1]}",
+            "access-token: dummy-old\naccess-token: dummy-a",
+            "Context: staging\nAuth-Contexts: {Staging: dummy-a}",
+            "access-token: dummy-a\nauth-contexts: ''\n---\naccess-token: dummy-b",
+        ] {
+            assert!(opens(connect(file, &[], None), DEFAULT_ENDPOINT, "dummy-a"), "{file}");
+        }
     }
 }
