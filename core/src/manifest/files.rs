@@ -57,6 +57,9 @@ impl Files {
             let extension = path.extension().unwrap_or_default();
             if path.is_dir() {
                 any |= self.folder(&path);
+            } else if path.exists() && !path.is_file() {
+                // A pipe, socket or device could block a read for ever. A broken link goes on, to be reported.
+                continue;
             } else if EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
                 self.file(path);
                 any = true;

@@ -97,3 +97,18 @@ fn the_faults_of_all_files_come_together() {
         ]
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn what_is_no_regular_file_is_passed_over_in_a_folder() {
+    let folder = folder(&[("a.yaml", &named("a"))]);
+    let root = folder.path().to_owned();
+    assert!(std::process::Command::new("mkfifo").arg(root.join("pipe.yaml")).status().unwrap().success());
+    let _socket = std::os::unix::net::UnixListener::bind(root.join("socket.yaml")).unwrap();
+    let (sender, loaded) = std::sync::mpsc::channel();
+    std::thread::spawn(move || sender.send(names(&[&root])));
+    assert_eq!(loaded.recv_timeout(std::time::Duration::from_secs(30)).unwrap(), ["a"]);
+
+    std::os::unix::fs::symlink("gone", folder.path().join("link.yaml")).unwrap();
+    assert!(errors(folder.path(), "")[0].starts_with("cannot read /link.yaml"));
+}
