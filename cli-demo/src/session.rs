@@ -1,6 +1,7 @@
 //! What the commands that talk to clouds share.
 
 mod connect;
+mod deadline;
 mod run;
 mod signals;
 
@@ -27,7 +28,7 @@ impl<'a> Session<'a> {
 
     /// Gives `timing` the limit that the user asked for.
     pub(crate) fn limit(&self, timing: Timing) -> Timing {
-        timing.timeout(Some(self.global.timeout).filter(|limit| !limit.is_zero()))
+        timing.timeout(self.timeout())
     }
 
     /// Puts `fleet` under the global options and Ctrl-C.

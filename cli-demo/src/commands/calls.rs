@@ -12,7 +12,7 @@ use crate::{Status, progress};
 pub(crate) async fn scale(session: &Session<'_>, call: &Call, pool: &str, count: u32) -> Result<Status> {
     let subject = Subject::find(session, call).await?;
     let cluster = subject.cluster.reference();
-    let pool = subject.provider.find_pool(&cluster, pool).await?;
+    let pool = session.look_up(subject.provider.find_pool(&cluster, pool)).await?;
     pool.check_fixed_size()?;
     let from = pool.scaling.map(Scaling::least);
     let action = Action::ScalePool { name: &pool.name, id: pool.id.as_str(), from, to: count };
@@ -30,8 +30,8 @@ pub(crate) async fn node(session: &Session<'_>, command: &NodeCommand) -> Result
     let subject = Subject::find(session, &args.call).await?;
     subject.require(if replace { Feature::ReplaceNode } else { Feature::RemoveNode })?;
     let cluster = subject.cluster.reference();
-    let (pool, node) = subject.provider.find_node(&cluster, &args.node).await?;
-    let pool = subject.provider.find_pool(&cluster, pool.as_str()).await?;
+    let (pool, node) = session.look_up(subject.provider.find_node(&cluster, &args.node)).await?;
+    let pool = session.look_up(subject.provider.find_pool(&cluster, pool.as_str())).await?;
 
     let skip_drain = args.skip_drain;
     let action = NodeAction { name: &node.name, id: node.id.as_str(), pool: (&pool).into(), skip_drain };
@@ -49,8 +49,8 @@ pub(crate) async fn pool(
 ) -> Result<Status> {
     let subject = Subject::find(session, call).await?;
     let cluster = subject.cluster.reference();
-    let pool = subject.provider.find_pool(&cluster, pool).await?;
-    subject.provider.check_spare(&cluster, &pool.id).await?;
+    let pool = session.look_up(subject.provider.find_pool(&cluster, pool)).await?;
+    session.look_up(subject.provider.check_spare(&cluster, &pool.id)).await?;
     let action = Action::DeletePool { name: &pool.name, id: pool.id.as_str() };
     subject.change(&action, async |provider| provider.delete_pool(&cluster, &pool.id).await).await
 }
@@ -89,7 +89,7 @@ struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     async fn find(session: &'a Session<'a>, call: &Call) -> Result<Self> {
-        let (provider, cluster) = session.find(&call.target).await?;
+        let (provider, cluster) = session.look_up(session.find(&call.target)).await?;
         Ok(Self { session, provider, cluster, yes: call.yes })
     }
 
@@ -107,6 +107,7 @@ impl<'a> Subject<'a> {
         let what = words(action);
         console.warn("the next apply may undo this, unless you edit the manifest too");
         console.confirm(&format!("{name} ({location}): {what}?"), self.yes).await?;
+        let work = async |provider: &Watched| self.session.change(Arc::new(provider.clone()), work).await;
         progress::call(console, &format!("{name}: {what}"), self.provider.clone(), work).await?;
         self.report(action, true)
     }

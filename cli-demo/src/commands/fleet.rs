@@ -104,7 +104,8 @@ async fn named(session: &Session<'_>, args: &args::Destroy) -> Result<Fleet> {
 
 /// An absent cluster is no error, so that a destroy can be repeated. But its name may be misspelt.
 async fn note_absence(session: &Session<'_>, provider: &str, place: &args::Place, name: &str) -> Result<()> {
-    let error = session.connect(provider, place)?.find_cluster(&place.scope(), name).await.err();
+    let cloud = session.connect(provider, place)?;
+    let error = session.look_up(cloud.find_cluster(&place.scope(), name)).await.err();
     let absent = error.filter(|error| error.kind() == ErrorKind::NotFound);
     let hint = absent.as_ref().and_then(Error::hint).map(|hint| format!("; {hint}")).unwrap_or_default();
     session

@@ -21,9 +21,9 @@ impl Session<'_> {
         end
     }
 
-    /// Runs `work`, which changes nothing, until it is interrupted.
+    /// Runs `work`, which changes nothing, until it is interrupted or the timeout has passed.
     pub(crate) fn read(&self, work: impl Future<Output = Result<Status>>) -> Result<Status> {
-        self.run(self.guard("nothing was changed", work))
+        self.run(self.guard("nothing was changed", self.look_up(work)))
     }
 
     /// Runs `work`, which may change something, until it is interrupted.

@@ -13,6 +13,7 @@ mod secrets;
 #[cfg(unix)]
 mod signals;
 mod simulated;
+mod stalls;
 mod uncompared;
 mod values;
 mod world;

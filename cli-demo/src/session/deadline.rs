@@ -1,0 +1,65 @@
+//! `--timeout`, for the commands that call a cloud without a plan.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anykube::{Error, ErrorKind, Provider, Result, Retry, Watched};
+use jiff::SignedDuration;
+use tokio::sync::Notify;
+use tokio::time::timeout;
+
+use super::Session;
+
+/// Lets a call that ends at its own deadline give its own, better, error.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// A shorter timeout is meant to end the wait, and must not keep the call from being made.
+const SHORTEST: Duration = Duration::from_secs(2);
+
+impl Session<'_> {
+    pub(super) fn timeout(&self) -> Option<Duration> {
+        Some(self.global.timeout).filter(|limit| !limit.is_zero())
+    }
+
+    fn request_limit(&self) -> Option<Duration> {
+        self.timeout().map(|limit| limit.max(SHORTEST))
+    }
+
+    /// Gives `work`, which only reads, until the timeout.
+    pub(crate) async fn look_up<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let Some(limit) = self.request_limit() else { return work.await };
+        timeout(limit, work).await.unwrap_or_else(|_| {
+            Err(timed_out(limit, "nothing was changed")
+                .with_retry(Retry::Safe)
+                .with_hint("check the endpoint and any proxy, or raise `--timeout`"))
+        })
+    }
+
+    /// Runs `work`, which writes and waits, until the cloud has shown no progress for as long as the timeout.
+    ///
+    /// A wait that gets its answers is left to end at its own deadline, where it can name the last state.
+    pub(crate) async fn change(
+        &self,
+        provider: Arc<dyn Provider>,
+        work: impl AsyncFnOnce(&Watched) -> Result<()>,
+    ) -> Result<()> {
+        let answered = Arc::new(Notify::new());
+        let signal = answered.clone();
+        let provider = Watched::new(provider, move |_, _| signal.notify_one());
+        let Some(limit) = self.request_limit() else { return work(&provider).await };
+        let silence =
+            async { while timeout(limit.saturating_add(GRACE), answered.notified()).await.is_ok() {} };
+        tokio::select! {
+            biased;
+            end = work(&provider) => end,
+            () = silence => Err(timed_out(limit, "the change may have taken effect")
+                .with_retry(Retry::MayHaveTakenEffect)
+                .with_hint("look with `describe` before you run it again")),
+        }
+    }
+}
+
+fn timed_out(limit: Duration, outcome: &str) -> Error {
+    let limit = SignedDuration::try_from(limit).unwrap_or(SignedDuration::MAX);
+    Error::new(ErrorKind::Timeout, format!("not finished after {limit:#}; {outcome}"))
+}
