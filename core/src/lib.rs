@@ -45,6 +45,7 @@ pub use ext::ProviderExt;
 pub use fault::{Fault, Position};
 pub use fleet::{Fleet, Interrupt};
 pub use jiff::Timestamp;
+pub use kubeconfig_file::MergedKubeconfig;
 pub use lifecycle::{AddonLifecycle, ClusterLifecycle, IntoProvider, NodePoolLifecycle, Provider};
 pub use manifest::Manifest;
 pub use model::*;

@@ -6,6 +6,7 @@ mod calls;
 mod errors;
 mod exports;
 mod json;
+mod kubeconfig;
 mod lives;
 mod offline;
 mod plans;

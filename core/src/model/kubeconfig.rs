@@ -64,7 +64,7 @@ impl Kubeconfig {
     }
 
     fn field(&self, pointer: &str) -> Option<Value> {
-        yaml::from_str::<Value>(self.expose()).ok()?.pointer_mut(pointer).map(Value::take)
+        yaml::from_str_lenient::<Value>(self.expose()).ok()?.pointer_mut(pointer).map(Value::take)
     }
 
     fn text(&self, pointer: &str) -> Option<String> {
