@@ -2,7 +2,9 @@ use async_trait::async_trait;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Cluster, ClusterRef, Error, Fault, Result, Scope, Version};
+use crate::{
+    AddonSpec, Cluster, ClusterRef, ClusterSpec, Error, Fault, NodePoolSpec, Result, Scope, Version,
+};
 
 /// What a cloud offers. A provider may serve it from a cache of a few minutes.
 ///
@@ -39,6 +41,19 @@ pub trait Catalog: Send + Sync {
         Err(Error::unsupported("list add-ons"))
     }
 
+    /// The JSON Schema of some free-form values of `want`, if the cloud has one. `seen` is the live cluster.
+    ///
+    /// Its types [decide](ClusterSpec::read_numbers) whether an unquoted `1.30` is text, and it is asked for only then.
+    async fn schema(
+        &self,
+        want: &ClusterSpec,
+        seen: Option<&Cluster>,
+        part: FreeForm<'_>,
+    ) -> Result<Option<Value>> {
+        let _ = (want, seen, part);
+        Ok(None)
+    }
+
     /// The newest version on offer that `wanted` matches, or `wanted` itself where the cloud has no list.
     async fn resolve_version(&self, scope: &Scope, wanted: &Version) -> Result<Version> {
         match listed(self.versions(scope).await)? {
@@ -46,6 +61,20 @@ pub trait Catalog: Send + Sync {
             None => Ok(wanted.clone()),
         }
     }
+}
+
+/// A part of a spec that can hold values whose types only the cloud knows.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum FreeForm<'a> {
+    /// The cluster's `options`.
+    ClusterOptions,
+    /// A pool's `options`.
+    PoolOptions(&'a NodePoolSpec),
+    /// An add-on's `options`.
+    AddonOptions(&'a AddonSpec),
+    /// An add-on's `config`, and its `configFrom` file.
+    AddonConfig(&'a AddonSpec),
 }
 
 /// Turns "this cloud has no such list" into `None`.

@@ -21,6 +21,7 @@ mod kubeconfig_file;
 mod lifecycle;
 mod manifest;
 mod model;
+mod numbers;
 mod operation;
 mod plan;
 pub mod provider;
@@ -36,7 +37,7 @@ pub use apply::{
     Advance, ApplyError, Checkpoint, ClusterReport, Event, EventKind, Outcome, Report, StepReport,
 };
 pub use capabilities::{Capabilities, Feature, Impact, Pools};
-pub use catalog::{AddonInfo, Catalog, Location, MachineType};
+pub use catalog::{AddonInfo, Catalog, FreeForm, Location, MachineType};
 pub use connection::{Account, AccountKey, Connection, CredentialSource, Environment};
 pub use edit::Edit;
 pub use error::{Error, ErrorKind, Result, Retry};
@@ -49,6 +50,7 @@ pub use kubeconfig_file::MergedKubeconfig;
 pub use lifecycle::{AddonLifecycle, ClusterLifecycle, IntoProvider, NodePoolLifecycle, Provider};
 pub use manifest::Manifest;
 pub use model::*;
+pub use numbers::NumberReadings;
 pub use operation::{Operation, OperationKind, Progress};
 pub use plan::{Action, ClusterPlan, Condition, Consents, LeftOver, NodeCounts, Plan, Step, UntouchedPool};
 pub use provider::rules::Cloud;

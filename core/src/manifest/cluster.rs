@@ -161,6 +161,8 @@ impl Reader<'_> {
             config: self.optional(fields, "config"),
             config_from,
             options: self.options(fields, cloud.map(|cloud| cloud.rules.option_types().addon)),
+            ambiguous: fields.get("config").map(Node::ambiguous_numbers).unwrap_or_default(),
+            file_readings: Default::default(),
         }
     }
 }

@@ -3,7 +3,8 @@
 use schemars::{Schema, SchemaGenerator};
 
 use super::reader::Reader;
-use crate::provider::yaml::{Kind, Mismatch, Node};
+use crate::numbers::schema::types_at;
+use crate::provider::yaml::{Ambiguous, Kind, Mismatch, Node};
 use crate::{OptionSet, Options, Result};
 
 /// An [`OptionSet`] with its type erased.
@@ -32,7 +33,9 @@ fn read<T: OptionSet>(reader: &mut Reader<'_>, path: &str, block: &Node<'_>) -> 
         let mismatch = match node.read::<T>() {
             Ok(mut set) => {
                 set.files().into_iter().for_each(|file| reader.resolve(file));
-                return Some(Options::new(&set)).filter(|options| !options.is_empty()).unwrap_or_default();
+                let mut options = Options::new(&set);
+                options.ambiguous = free_form_numbers::<T>(node);
+                return if options.is_empty() { Options::default() } else { options };
             }
             Err(mismatch) => mismatch,
         };
@@ -50,4 +53,14 @@ fn read<T: OptionSet>(reader: &mut Reader<'_>, path: &str, block: &Node<'_>) -> 
         entries.remove(index);
         rest = Some(Node { span: block.span.clone(), kind: Kind::Map(entries) });
     }
+}
+
+/// The ambiguous numbers in `block`, but for those whose setting has a type of its own.
+fn free_form_numbers<T: OptionSet>(block: &Node<'_>) -> Ambiguous {
+    let mut numbers = block.ambiguous_numbers();
+    if !numbers.is_empty() {
+        let schema = schemars::schema_for!(T);
+        numbers.retain(|pointer, _| types_at(schema.as_value(), pointer).is_empty());
+    }
+    numbers
 }

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{AddonId, JsonMap, Options, State};
-use crate::provider::{json, text, yaml};
+use crate::numbers::{self, Readings};
+use crate::provider::yaml::{self, Ambiguous};
+use crate::provider::{json, text};
 use crate::{Error, Result};
 
 /// An add-on as it should be. Leaving it out of a spec leaves it alone: only `enabled(false)` removes it.
@@ -25,13 +27,27 @@ pub struct AddonSpec {
     pub config_from: Option<PathBuf>,
     /// Its cloud's own settings.
     pub options: Options,
+    /// The numbers in `config` that a manifest left unquoted, and that may be text.
+    #[serde(default, skip_serializing_if = "Ambiguous::is_empty")]
+    pub(crate) ambiguous: Ambiguous,
+    /// How such numbers in the file are read.
+    #[serde(default, skip_serializing_if = "Readings::is_empty")]
+    pub(crate) file_readings: Readings,
 }
 
 impl AddonSpec {
     /// An enabled add-on.
     pub fn new(name: impl Into<String>) -> Self {
-        let options = Options::default();
-        Self { name: name.into(), enabled: true, version: None, config: None, config_from: None, options }
+        Self {
+            name: name.into(),
+            enabled: true,
+            version: None,
+            config: None,
+            config_from: None,
+            options: Options::default(),
+            ambiguous: Ambiguous::new(),
+            file_readings: Readings::new(),
+        }
     }
 
     /// Asks for it to be installed or removed.
@@ -52,6 +68,7 @@ impl AddonSpec {
     #[must_use]
     pub fn config(mut self, config: Value) -> Self {
         self.config = Some(config);
+        self.ambiguous.clear();
         self
     }
 
@@ -82,10 +99,17 @@ impl AddonSpec {
     }
 
     pub(crate) fn secret_values(&self) -> Result<Option<Value>> {
+        Ok(self.read_file()?.map(|(values, _)| values))
+    }
+
+    /// The file's values, and those of its numbers that are still ambiguous.
+    pub(crate) fn read_file(&self) -> Result<Option<(Value, Ambiguous)>> {
         let Some(path) = &self.config_from else { return Ok(None) };
-        let values: Option<JsonMap> = yaml::from_str(&text::read(path)?)
+        let (values, mut ambiguous) = yaml::from_str_with_ambiguous::<Option<JsonMap>>(&text::read(path)?)
             .map_err(|error| Error::invalid(format!("{}: {}", path.display(), error.message())))?;
-        Ok(Some(Value::Object(values.unwrap_or_default())))
+        let mut values = Value::Object(values.unwrap_or_default());
+        numbers::settle(&mut values, &mut ambiguous, &self.file_readings);
+        Ok(Some((values, ambiguous)))
     }
 }
 

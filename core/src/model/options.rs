@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::JsonMap;
+use crate::numbers::{self, Readings};
 use crate::provider::secrets::{self, Source};
+use crate::provider::yaml::Ambiguous;
 use crate::{Error, Result};
 
 /// A struct of settings that only one cloud has.
@@ -42,6 +44,9 @@ pub struct Options {
     /// Why the typed value had no JSON form. Builders cannot fail, so this surfaces when the spec is checked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     defect: Option<String>,
+    /// The numbers in free-form values that a manifest left unquoted, and that may be text.
+    #[serde(default, skip_serializing_if = "Ambiguous::is_empty")]
+    pub(crate) ambiguous: Ambiguous,
 }
 
 impl Options {
@@ -52,7 +57,7 @@ impl Options {
             Ok(_) => (JsonMap::new(), Some("options must be a struct".into())),
             Err(error) => (JsonMap::new(), Some(error.to_string())),
         };
-        let mut options = Self { cloud: T::CLOUD.into(), values, defect };
+        let mut options = Self { cloud: T::CLOUD.into(), values, defect, ambiguous: Ambiguous::new() };
         options.values.retain(|_, value| !value.is_null());
         options
     }
@@ -100,6 +105,14 @@ impl Options {
         let mut kept = self.clone();
         kept.values.retain(|key, _| keep(key));
         kept
+    }
+
+    pub(crate) fn settle(&mut self, readings: &Readings) {
+        let mut values = Value::Object(std::mem::take(&mut self.values));
+        numbers::settle(&mut values, &mut self.ambiguous, readings);
+        if let Value::Object(values) = values {
+            self.values = values;
+        }
     }
 
     /// These settings with `other` laid over them, key by key at every depth.

@@ -2,9 +2,12 @@ use std::sync::Arc;
 
 use anykube_core::provider::reply::unless_default;
 use anykube_core::provider::{Memo, async_trait};
-use anykube_core::{AddonInfo, Catalog, Cluster, ClusterRef, Location, Result, Scope, Version};
+use anykube_core::{
+    AddonInfo, Catalog, Cluster, ClusterRef, ClusterSpec, FreeForm, Location, Result, Scope, Version,
+};
 use anykube_http::{Method, Request};
 use futures_util::future::try_join_all;
+use serde_json::Value;
 
 use crate::client::{Client, region_of};
 use crate::error::{NO_ADDON, absent_if};
@@ -110,6 +113,18 @@ impl Catalog for Client {
             )),
             None => None,
         })
+    }
+
+    async fn schema(
+        &self,
+        want: &ClusterSpec,
+        seen: Option<&Cluster>,
+        part: FreeForm<'_>,
+    ) -> Result<Option<Value>> {
+        match part {
+            FreeForm::AddonConfig(addon) => self.config_schema(want, seen, addon).await,
+            _ => Ok(None),
+        }
     }
 
     async fn addons(&self, scope: &Scope, cluster: Option<&ClusterRef>) -> Result<Vec<AddonInfo>> {

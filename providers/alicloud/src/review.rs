@@ -71,17 +71,7 @@ impl Client {
             return Ok(faults);
         }
 
-        let host = match seen {
-            Some(seen) => Host::Cluster(seen.reference()),
-            None => {
-                match self.creatable(&want.location, options.kind.unwrap_or_default(), &want.version).await {
-                    Ok(version) => Host::new_cluster(&want.location, &options, &version),
-                    // The plan reports an unknown version or region from the catalogue.
-                    Err(error) if error.kind() == ErrorKind::Invalid => return Ok(faults),
-                    Err(error) => return Err(error),
-                }
-            }
-        };
+        let Some(host) = self.addon_host(want, seen).await? else { return Ok(faults) };
         for (index, addon) in want.addons.iter().enumerate() {
             let at = format!("addons[{index}].");
             let installed =
@@ -93,6 +83,37 @@ impl Client {
             }
         }
         Ok(faults)
+    }
+
+    /// Where the spec's add-ons are looked up. `None` for an unknown version or region, which the plan reports.
+    async fn addon_host(&self, want: &ClusterSpec, seen: Option<&Cluster>) -> Result<Option<Host>> {
+        if let Some(seen) = seen {
+            return Ok(Some(Host::Cluster(seen.reference())));
+        }
+        let options: ClusterOptions = want.options.get()?;
+        match self.creatable(&want.location, options.kind.unwrap_or_default(), &want.version).await {
+            Ok(version) => Ok(Some(Host::new_cluster(&want.location, &options, &version))),
+            Err(error) if error.kind() == ErrorKind::Invalid => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The schema of the add-on's values, in the version that it will have.
+    pub(crate) async fn config_schema(
+        &self,
+        want: &ClusterSpec,
+        seen: Option<&Cluster>,
+        addon: &AddonSpec,
+    ) -> Result<Option<Value>> {
+        let Some(host) = self.addon_host(want, seen).await? else { return Ok(None) };
+        let installed = seen.and_then(|seen| seen.addons.iter().flatten().find(|it| it.name == addon.name));
+        let version = addon.version.as_deref().or(installed.and_then(|it| it.version.as_deref()));
+        let mut offer = self.offer(&host, &addon.name, version).await?;
+        if offer.is_none() {
+            // The catalogue may have dropped the installed version.
+            offer = self.offer(&host, &addon.name, None).await?;
+        }
+        Ok((*offer).as_ref().and_then(|offer| offer.info(&host).config_schema))
     }
 
     pub(crate) async fn removal_fault(&self, host: &Host, at: &str, name: &str) -> Result<Option<Fault>> {

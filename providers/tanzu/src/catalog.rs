@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use anykube_core::provider::{Memo, async_trait, if_present};
 use anykube_core::{
-    AddonInfo, Catalog, Cluster, ClusterRef, Error, ErrorKind, Fault, Location, MachineType, Result, Scope,
-    Version,
+    AddonInfo, Catalog, Cluster, ClusterRef, ClusterSpec, Error, ErrorKind, Fault, FreeForm, Location,
+    MachineType, Result, Scope, Version,
 };
 use anykube_http::Method;
 use futures_util::{StreamExt, TryStreamExt, stream};
+use serde_json::Value;
 
 use crate::client::{Client, READS_AT_ONCE};
 use crate::error::is_not_served;
@@ -156,6 +157,22 @@ impl Catalog for Client {
             offer.virtual_machine_classes.iter().map(|class| MachineType::new(&class.name)).collect(),
             "VM classes",
         )
+    }
+
+    async fn schema(
+        &self,
+        want: &ClusterSpec,
+        seen: Option<&Cluster>,
+        part: FreeForm<'_>,
+    ) -> Result<Option<Value>> {
+        match (part, seen) {
+            (FreeForm::ClusterOptions | FreeForm::PoolOptions(_), _) => self.options_schema(want, seen).await,
+            // Packages are listed by the cluster itself.
+            (FreeForm::AddonConfig(addon), Some(seen)) if seen.state.is_ready() => {
+                self.values_schema(seen, addon).await
+            }
+            _ => Ok(None),
+        }
     }
 
     /// The packages in a cluster's global repositories, by their full names.

@@ -1,6 +1,7 @@
 //! Holding a spec against its cluster class, and against what its place and its cluster offer.
 
 use anykube_core::{AddonSpec, Cluster, ClusterSpec, Fault, JsonMap, NodePool, NodePoolSpec, Result};
+use serde_json::{Value, json};
 
 use crate::classes::has_moved_on;
 use crate::client::Client;
@@ -13,9 +14,7 @@ impl Client {
         let place = Place::parse(seen.map_or(&want.location, |seen| &seen.location))?;
         let wanted: ClusterOptions = want.options.get()?;
         let present: ClusterOptions = seen.map(|seen| seen.options.get()).transpose()?.unwrap_or_default();
-        let classes = present.cluster_class.as_ref().zip(wanted.cluster_class.as_ref());
-        let moved_on = classes.is_some_and(|(present, wanted)| has_moved_on(present, wanted));
-        let name = wanted.cluster_class.as_ref().filter(|_| !moved_on).or(present.cluster_class.as_ref());
+        let name = class_name(&wanted, &present);
 
         let mut faults = match self.class(&place, name.map(String::as_str)).await? {
             Ok(class) => against_class(&class, want, seen, &wanted, &present)?,
@@ -30,6 +29,26 @@ impl Client {
             }
         }
         Ok(faults)
+    }
+
+    /// The types that the cluster's class gives to the variables in a cluster's or a pool's options.
+    pub(crate) async fn options_schema(
+        &self,
+        want: &ClusterSpec,
+        seen: Option<&Cluster>,
+    ) -> Result<Option<Value>> {
+        let place = Place::parse(seen.map_or(&want.location, |seen| &seen.location))?;
+        let wanted: ClusterOptions = want.options.get()?;
+        let present: ClusterOptions = seen.map(|seen| seen.options.get()).transpose()?.unwrap_or_default();
+        let name = class_name(&wanted, &present).map(String::as_str);
+        let Ok(class) = self.class(&place, name).await? else { return Ok(None) };
+        let each: JsonMap =
+            class.variables.into_iter().map(|variable| (variable.name, variable.schema)).collect();
+        let variables = json!({"properties": each});
+        let control_plane = json!({"properties": {"overrides": variables}});
+        Ok(Some(
+            json!({"properties": {"variables": variables, "overrides": variables, "controlPlane": control_plane}}),
+        ))
     }
 
     /// A wrong VM or storage class shows only as work that never ends, so it is caught here.
@@ -98,6 +117,13 @@ impl Client {
             _ => None,
         })
     }
+}
+
+/// The class that the cluster will have.
+fn class_name<'a>(wanted: &'a ClusterOptions, present: &'a ClusterOptions) -> Option<&'a String> {
+    let classes = present.cluster_class.as_ref().zip(wanted.cluster_class.as_ref());
+    let moved_on = classes.is_some_and(|(present, wanted)| has_moved_on(present, wanted));
+    wanted.cluster_class.as_ref().filter(|_| !moved_on).or(present.cluster_class.as_ref())
 }
 
 fn counterpart<'a>(pool: &NodePoolSpec, seen: Option<&'a Cluster>) -> Option<&'a NodePool> {

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use anykube_core::provider::if_present;
-use anykube_core::{AddonInfo, Result, Version};
+use anykube_core::{AddonInfo, AddonSpec, Cluster, Result, Version};
+use serde_json::Value;
 
 use crate::client::Client;
 use crate::error::is_not_served;
 use crate::names::ClusterName;
-use crate::wire;
+use crate::{AddonOptions, addons, wire};
 
 impl Client {
     /// The namespace whose packages every other namespace can install.
@@ -64,12 +65,38 @@ impl Client {
         package: &str,
         namespace: &str,
     ) -> Result<Vec<String>> {
+        let packages = self.installable(cluster, package, namespace).await?;
+        Ok(packages.into_iter().map(|found| found.full_name.name).collect())
+    }
+
+    /// The schema of an add-on's values: that of its exact version, or else of the newest.
+    pub(super) async fn values_schema(&self, seen: &Cluster, addon: &AddonSpec) -> Result<Option<Value>> {
+        let options: AddonOptions = addon.options.get()?;
+        let name = addons::install_name(&addon.name, &options);
+        let installed = seen.addons.iter().flatten().find(|found| found.id.as_str() == name.to_string());
+        let present: Option<AddonOptions> = installed.map(|found| found.options.get()).transpose()?;
+        let package = addons::package_name(&addon.name, present.as_ref().unwrap_or(&options));
+        let offered =
+            self.installable(&ClusterName::of(&seen.reference())?, &package, &name.namespace).await?;
+
+        let version = addon.version.as_ref().or(installed.and_then(|found| found.version.as_ref()));
+        let exact = version
+            .and_then(|version| offered.iter().rfind(|found| addons::satisfies(found.name(), version)));
+        Ok(exact.or(offered.last()).and_then(|found| found.spec.values_schema.decode()))
+    }
+
+    async fn installable(
+        &self,
+        cluster: &ClusterName,
+        package: &str,
+        namespace: &str,
+    ) -> Result<Vec<wire::Package>> {
         let global = self.global_namespace(cluster).await?;
         let mut packages = if_present(self.packages(cluster, &global, package).await)?.unwrap_or_default();
         if packages.is_empty() && namespace != global {
             packages = if_present(self.packages(cluster, namespace, package).await)?.unwrap_or_default();
         }
-        Ok(packages.into_iter().map(|found| found.full_name.name).collect())
+        Ok(packages)
     }
 }
 
