@@ -23,6 +23,8 @@ pub enum Fault {
     CutBefore,
     /// The cloud acts, and the client is then cut off: this port never answers again.
     CutAfter,
+    /// Like [`CutAfter`](Self::CutAfter) if the cloud accepts the request. A refusal is answered as usual.
+    CutIfAccepted,
     /// The cloud acts only after this much real time, even if the client has gone by then. Other requests are served
     /// meanwhile. The request is logged when the cloud acts.
     Late(Duration),
@@ -40,6 +42,8 @@ pub struct FaultRule {
     choose: Box<Chooser>,
     skip: usize,
     times: Option<usize>,
+    port: Option<u16>,
+    writes_awaited: usize,
 }
 
 type Chooser = dyn FnMut(&Call) -> Option<Fault> + Send;
@@ -52,7 +56,7 @@ impl FaultRule {
 
     /// Strikes the requests that `matches` accepts.
     pub fn when(mut matches: impl FnMut(&Call) -> bool + Send + 'static, fault: Fault) -> Self {
-        Self { choose: Box::new(move |call| matches(call).then_some(fault)), skip: 0, times: Some(1) }
+        Self::choosing(move |call| matches(call).then_some(fault)).times(1)
     }
 
     /// Strikes the share `rate` of all requests, each with one of `faults`. The same seed gives the same sequence.
@@ -63,13 +67,27 @@ impl FaultRule {
 
     /// Shows every request to `choose`, and strikes with the fault that it gives, until the faults are cleared.
     pub fn choosing(choose: impl FnMut(&Call) -> Option<Fault> + Send + 'static) -> Self {
-        Self { choose: Box::new(choose), skip: 0, times: None }
+        Self { choose: Box::new(choose), skip: 0, times: None, port: None, writes_awaited: 0 }
     }
 
     /// Lets this many matching requests pass first.
     #[must_use]
     pub fn skip(mut self, requests: usize) -> Self {
         self.skip = requests;
+        self
+    }
+
+    /// Lies idle until the cloud has accepted this many more writes.
+    #[must_use]
+    pub fn after_writes(mut self, writes: usize) -> Self {
+        self.writes_awaited = writes;
+        self
+    }
+
+    /// Sees only the requests that come through this [`port`](super::Simulator::port).
+    #[must_use]
+    pub fn through(mut self, port: u16) -> Self {
+        self.port = Some(port);
         self
     }
 
@@ -87,8 +105,12 @@ impl FaultRule {
         self
     }
 
-    pub(super) fn strike(&mut self, call: &Call) -> Option<Fault> {
-        if self.times == Some(0) {
+    pub(super) fn note_accepted_write(&mut self) {
+        self.writes_awaited = self.writes_awaited.saturating_sub(1);
+    }
+
+    pub(super) fn strike(&mut self, call: &Call, port: u16) -> Option<Fault> {
+        if self.times == Some(0) || self.writes_awaited > 0 || self.port.is_some_and(|own| own != port) {
             return None;
         }
         let fault = (self.choose)(call)?;

@@ -107,16 +107,19 @@ impl Simulator {
                 return Answer::Now(None);
             }
             let arrival = cloud.receive(request, port);
-            match arrival.fault {
-                Some(Fault::Late(delay)) => {
-                    let (served, severed) = (served.clone(), severed.clone());
-                    let act = move || lock(&served).answer(arrival).filter(|_| !*severed.borrow());
-                    return Answer::After(delay, Box::new(act));
-                }
-                Some(Fault::CutBefore | Fault::CutAfter) => severed.send_modify(|cut| *cut = true),
-                _ => {}
+            if let Some(Fault::Late(delay)) = arrival.fault {
+                let (served, severed) = (served.clone(), severed.clone());
+                let act = move || {
+                    let (reply, _) = lock(&served).answer(arrival);
+                    reply.filter(|_| !*severed.borrow())
+                };
+                return Answer::After(delay, Box::new(act));
             }
-            Answer::Now(cloud.answer(arrival))
+            let (reply, fault) = cloud.answer(arrival);
+            if matches!(fault, Some(Fault::CutBefore | Fault::CutAfter)) {
+                severed.send_replace(true);
+            }
+            Answer::Now(reply)
         };
         Ok(Self { cloud, cut, server: Arc::new(Server::start(latency, Arc::new(handler))?) })
     }
@@ -273,11 +276,13 @@ impl Cloud {
     fn receive(&mut self, request: Request, port: u16) -> Arrival {
         self.requests += 1;
         let call = self.simulation.classify(&request);
-        let fault = self.faults.iter_mut().find_map(|rule| rule.strike(&call));
+        let fault = self.faults.iter_mut().find_map(|rule| rule.strike(&call, port));
         Arrival { request, port, call, fault }
     }
 
-    fn answer(&mut self, Arrival { request, port, call, fault }: Arrival) -> Option<Reply> {
+    /// Gives the reply, and the fault that did strike.
+    fn answer(&mut self, arrival: Arrival) -> (Option<Reply>, Option<Fault>) {
+        let Arrival { request, port, call, mut fault } = arrival;
         let at = Instant::now();
         let mut context = self.context();
         let audited = self.settings.audit && call.action.is_write();
@@ -293,8 +298,14 @@ impl Cloud {
         let own_reply = reaches_cloud.then(|| self.simulation.handle(&request, &context));
         let after = audited.then(|| self.simulation.contents(&context));
         let accepted = own_reply.as_ref().is_some_and(|reply| reply.status < 400);
+        if accepted && call.action.is_write() {
+            self.faults.iter_mut().for_each(FaultRule::note_accepted_write);
+        }
+        if fault == Some(Fault::CutIfAccepted) {
+            fault = accepted.then_some(Fault::CutAfter);
+        }
         let reply = match fault {
-            None | Some(Fault::Trouble(_) | Fault::Late(_)) => own_reply,
+            None | Some(Fault::Trouble(_) | Fault::Late(_) | Fault::CutIfAccepted) => own_reply,
             Some(Fault::Refuse(refusal)) => Some(self.simulation.refuse(&request, refusal)),
             Some(Fault::ErrorAfter) => Some(self.simulation.refuse(&request, Refusal::Unavailable)),
             Some(Fault::HtmlPage(status)) => Some(Reply::text(status, "text/html", PROXY_PAGE)),
@@ -311,6 +322,6 @@ impl Cloud {
             let reply = reply.clone();
             self.log.push(LogEntry { at, port, call, request, reply, fault, accepted, before, after });
         }
-        reply
+        (reply, fault)
     }
 }

@@ -1,6 +1,7 @@
+use std::fmt;
 use std::time::Duration;
 
-use anykube_core::{ClusterSpec, DeleteCluster, Fleet, Plan, Report, Result};
+use anykube_core::{ClusterSpec, DeleteCluster, Fleet, Plan, Result};
 
 use crate::suite::World;
 
@@ -12,6 +13,8 @@ pub(super) struct Intent {
     pub(super) prune: bool,
     pub(super) replace: bool,
     pub(super) destroy: bool,
+    /// The plan is carried out by `advance`, not `apply`.
+    pub(super) in_turns: bool,
     pub(super) timeout: Option<Duration>,
 }
 
@@ -20,29 +23,42 @@ impl Intent {
         Self { specs: vec![spec], ..Self::default() }
     }
 
+    pub(super) fn spec(&self, name: &str) -> Option<&ClusterSpec> {
+        self.specs.iter().find(|spec| spec.name == name)
+    }
+
+    /// Whether both ask the same of this cluster.
+    pub(super) fn agrees_with(&self, other: &Self, name: &str) -> bool {
+        let flags = |intent: &Self| [intent.adopt, intent.prune, intent.replace, intent.destroy];
+        self.spec(name) == other.spec(name) && flags(self) == flags(other)
+    }
+
     /// A fleet on a fresh provider, as a new process would have.
     pub(super) fn fleet(&self, world: &World) -> Fleet {
-        let provider = world.fresh_provider();
-        let fleet = Fleet::new(world.owner()).adopt(self.adopt).prune(self.prune).allow_replace(self.replace);
-        let fleet = fleet.timeout(self.timeout.or(world.timing().timeout));
-        self.specs.iter().fold(fleet, |fleet, spec| fleet.cluster(provider.clone(), spec.clone()))
+        let fleet = world.fleet(&self.specs).adopt(self.adopt).prune(self.prune).allow_replace(self.replace);
+        fleet.timeout(self.timeout.or(world.timing().timeout))
     }
 
     pub(super) async fn plan(&self, fleet: &Fleet) -> Result<Plan> {
         if self.destroy { fleet.plan_destroy(&DeleteCluster::default()).await } else { fleet.plan().await }
     }
+}
 
-    pub(super) async fn run(&self, world: &World) -> Result<Report> {
-        let fleet = self.fleet(world);
-        Ok(fleet.apply(self.plan(&fleet).await?).await?)
-    }
-
-    /// Runs until the simulator cuts the client off, and drops the run there as a kill would. `None` if it did.
-    pub(super) async fn run_until_cut(&self, world: &World) -> Option<Result<Report>> {
-        tokio::select! {
-            biased;
-            () = world.sim().cut_off() => None,
-            ended = self.run(world) => Some(ended),
+impl fmt::Display for Intent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.destroy { "destroy" } else { "apply" })?;
+        let flags = [
+            (self.adopt, "adopt"),
+            (self.prune, "prune"),
+            (self.replace, "replace"),
+            (self.in_turns, "advance"),
+        ];
+        for (_, flag) in flags.iter().filter(|(on, _)| *on) {
+            write!(f, ", {flag}")?;
         }
+        for spec in &self.specs {
+            write!(f, "\n  {}", serde_json::to_string(spec).map_err(|_| fmt::Error)?)?;
+        }
+        Ok(())
     }
 }

@@ -3,8 +3,10 @@
 use anykube_core::{ClusterSpec, Feature, NodePoolSpec, RunState, Scaling};
 use futures_util::future::LocalBoxFuture;
 
+use super::cut::Cut;
 use super::intent::Intent;
-use crate::sim::{CallKind, Fault, FaultRule, Meddling, SeedCluster, SeedPool};
+use super::views::known_as;
+use crate::sim::{Meddling, SeedCluster, SeedPool};
 use crate::suite::{Harness, TestResult, World};
 
 const NAME: &str = "prod";
@@ -28,6 +30,8 @@ journeys! {
     create if |_| true,
     add_a_pool if Harness::has_several_pools,
     resize if |_| true,
+    move_nodes_to_a_new_pool if Harness::has_several_pools,
+    move_nodes_to_a_standing_pool if Harness::has_several_pools,
     end_autoscaling if |harness| harness.has(Feature::Autoscaling),
     replace_a_pool if can_replace,
     replace_an_autoscaled_pool if |harness| can_replace(harness) && harness.has(Feature::Autoscaling),
@@ -48,7 +52,7 @@ fn can_replace(harness: &Harness) -> bool {
 }
 
 async fn created(world: &World, spec: ClusterSpec) -> TestResult<ClusterSpec> {
-    Intent::apply(spec.clone()).run(world).await?;
+    world.apply(&world.fleet([&spec])).await?;
     Ok(spec)
 }
 
@@ -85,6 +89,17 @@ async fn resize(world: &World) -> TestResult<Intent> {
     Ok(Intent::apply(with_pools(world, [world.pool("main").count(4), world.pool("batch").count(1)])))
 }
 
+async fn move_nodes_to_a_new_pool(world: &World) -> TestResult<Intent> {
+    created(world, with_pools(world, [world.pool("main").count(5)])).await?;
+    Ok(Intent::apply(with_pools(world, [world.pool("main").count(1), world.pool("batch").count(5)])))
+}
+
+/// The pool that shrinks comes first in the spec.
+async fn move_nodes_to_a_standing_pool(world: &World) -> TestResult<Intent> {
+    created(world, with_pools(world, [world.pool("main").count(4), world.pool("batch").count(1)])).await?;
+    Ok(Intent::apply(with_pools(world, [world.pool("main").count(1), world.pool("batch").count(4)])))
+}
+
 async fn end_autoscaling(world: &World) -> TestResult<Intent> {
     created(world, with_pools(world, [world.pool("main").autoscale(2..=5)])).await?;
     Ok(Intent::apply(with_pools(world, [world.pool("main").count(3)])))
@@ -105,12 +120,13 @@ async fn replace_an_autoscaled_pool(world: &World) -> TestResult<Intent> {
 /// Leaves the old pool beside a successor that will never be ready.
 async fn stall_a_replacement(world: &World) -> TestResult {
     let intent = replace_a_pool(world).await?;
-    let killed = world.reopened();
-    killed.sim().meddle(&Meddling::NoCapacity(true))?;
-    killed.sim().inject(FaultRule::on(CallKind::CreatePool, Fault::CutAfter));
-    if let Some(ended) = intent.run_until_cut(&killed).await {
-        return Err(format!("the replacement ended before it made a successor: {ended:?}").into());
+    world.sim().meddle(&Meddling::NoCapacity(true))?;
+    let run = Cut::After(0).run(world, &intent).await;
+    if !run.was_killed() || world.view(NAME).pools.iter().filter(|pool| known_as(pool) == "main").count() != 2
+    {
+        return Err(format!("the replacement's first write made no successor: {:?}", run.failure()).into());
     }
+    world.sim().resume_clock();
     world.sim().meddle(&Meddling::NoCapacity(false))?;
     world.sim().advance_clock(world.sim().settings().provision * 2);
     Ok(())

@@ -3,10 +3,14 @@
 
 use futures_util::{StreamExt, stream};
 
-use super::audit::{comparable, unsettled, violations};
+use super::audit::Audit;
+use super::cut::Cut;
 use super::intent::Intent;
 use super::journeys::{self, Journey};
-use crate::sim::{Contents, Fault, FaultRule};
+use super::round::Round;
+use super::run::Run;
+use super::views::{comparable, unsettled};
+use crate::sim::Contents;
 use crate::suite::case::Case;
 use crate::suite::runner::attempt;
 use crate::suite::{TestResult, World};
@@ -22,94 +26,63 @@ pub(in crate::suite) fn cases() -> Vec<Case> {
     journeys::ALL.iter().map(case).collect()
 }
 
-/// Where a run is cut off, relative to the write with this index.
-#[derive(Clone, Copy, Debug)]
-enum Cut {
-    Before(usize),
-    After(usize),
-    InTheWaitAfter(usize),
-}
-
-impl Cut {
-    fn rule(self) -> FaultRule {
-        match self {
-            Self::Before(index) => {
-                FaultRule::when(|call| call.action.is_write(), Fault::CutBefore).skip(index)
-            }
-            Self::After(index) => FaultRule::when(|call| call.action.is_write(), Fault::CutAfter).skip(index),
-            Self::InTheWaitAfter(index) => {
-                let mut writes = 0;
-                let is_the_next_read = move |call: &crate::sim::Call| {
-                    writes += usize::from(call.action.is_write());
-                    writes > index && !call.action.is_write()
-                };
-                FaultRule::when(is_the_next_read, Fault::CutAfter)
-            }
-        }
-    }
-}
-
 async fn sweep(world: &World, journey: &Journey) -> TestResult {
-    let intent = (journey.prepare)(world).await?;
-    world.clear_log();
-    intent.run(world).await?;
-    let writes = world.writes().len();
-    let expected = check_end(world, &intent).await?;
+    let (intent, start) = prepare(world, journey).await?;
+    let undisturbed = finish(world, &mut Audit::default(), &intent, start).await?;
+    let writes = undisturbed.accepted().count();
     assert!(writes > 0, "the journey writes nothing, so there is nothing to cut");
+    let expected = comparable(undisturbed.end);
 
     let cuts =
         (0..writes).flat_map(|index| [Cut::Before(index), Cut::After(index), Cut::InTheWaitAfter(index)]);
     let try_cut = async |cut: Cut| {
-        let (world, mut struck) = (World::new(world.harness().clone()), false);
-        let outcome = attempt(&world, cut_and_rerun(&world, journey, cut, &expected, &mut struck)).await;
-        (struck, outcome.err().map(|failure| format!("{cut:?}: {failure:?}")))
+        let world = World::new(world.harness().clone());
+        let outcome = attempt(&world, cut_and_rerun(&world, journey, cut, &expected)).await;
+        outcome.err().map(|failure| format!("{cut:?}: {failure:?}"))
     };
     let results: Vec<_> = stream::iter(cuts).map(try_cut).buffer_unordered(CUTS_AT_ONCE).collect().await;
-    let struck = results.iter().filter(|(struck, _)| *struck).count();
-    let failures: Vec<_> = results.into_iter().filter_map(|(_, failure)| failure).collect();
-    println!("{} sweep {}: {struck} cuts, {} violations", world.sim().cloud(), journey.name, failures.len());
+    let cuts = results.len();
+    let failures: Vec<_> = results.into_iter().flatten().collect();
+    println!("{} sweep {}: {cuts} cuts, {} violations", world.sim().cloud(), journey.name, failures.len());
     if failures.is_empty() { Ok(()) } else { Err(failures.join("\n\n").into()) }
 }
 
-/// A cut can miss: a write needs no wait, or this run met fewer "busy" refusals than the first.
-async fn cut_and_rerun(
-    world: &World,
-    journey: &Journey,
-    cut: Cut,
-    expected: &Contents,
-    struck: &mut bool,
-) -> TestResult {
+async fn prepare(world: &World, journey: &Journey) -> TestResult<(Intent, Contents)> {
     let intent = (journey.prepare)(world).await?;
     world.clear_log();
-    let killed = world.reopened();
-    killed.sim().inject(cut.rule());
-    *struck = intent.run_until_cut(&killed).await.transpose()?.is_none();
-    world.sim().hold_clock();
-    world.sim().clear_faults();
+    Ok((intent, world.sim().contents()))
+}
 
-    // The clock stands while the rerun plans, so that it meets the work in flight however slow this machine is.
+async fn cut_and_rerun(world: &World, journey: &Journey, cut: Cut, expected: &Contents) -> TestResult {
+    let (intent, start) = prepare(world, journey).await?;
+    let killed = Round::close(world, start.clone(), vec![cut.run(world, &intent).await]);
+    if !killed.runs.iter().all(Run::was_killed) {
+        return Err(format!("the run ended before its cut\n{killed}").into());
+    }
+    let mut audit = Audit::default();
+    let violations = audit.violations(world, &killed).await?;
+    if !violations.is_empty() {
+        return Err(format!("{}\n{killed}", violations.join("\n")).into());
+    }
+
+    // The rerun is held to the first run's start, so that a kill cannot lower what it has to keep.
     world.show_work_in_flight();
-    let fleet = intent.fleet(world);
-    let plan = intent.plan(&fleet).await?;
-    world.sim().resume_clock();
-    fleet.apply(plan.clone()).await.map_err(|error| format!("the rerun failed: {error}\n{plan}"))?;
-
-    let end = check_end(world, &intent)
-        .await
-        .map_err(|failure| format!("{failure:?}\nthe rerun's plan:\n{plan}"))?;
-    assert_eq!(end, *expected, "the cloud did not end as in an undisturbed run");
+    let rerun = finish(world, &mut audit, &intent, start).await;
+    let rerun = rerun.map_err(|failure| format!("{failure:?}\nthe run that was cut off:\n{killed}"))?;
+    let end = comparable(rerun.end.clone());
+    assert_eq!(end, *expected, "the cloud did not end as in an undisturbed run\n{killed}\n{rerun}");
     Ok(())
 }
 
-/// Checks the state that a run has just left, and gives it in comparable form.
-async fn check_end(world: &World, intent: &Intent) -> TestResult<Contents> {
+/// Runs to the end, and checks what the run did and left.
+async fn finish(world: &World, audit: &mut Audit, intent: &Intent, start: Contents) -> TestResult<Round> {
+    let run = Run::new(&world.reopened(), intent).await;
     world.sim().hold_clock();
-    let contents = world.sim().contents();
-    let mut problems = violations(world, intent);
+    let mut problems: Vec<_> = run.failure().map(|why| format!("the run {why}")).into_iter().collect();
+    let round = Round::close(world, start, vec![run]);
+    problems.extend(audit.violations(world, &round).await?);
     problems.extend(
-        contents.clusters.iter().flat_map(unsettled).map(|what| format!("the run returned while {what}")),
+        round.end.clusters.iter().flat_map(unsettled).map(|what| format!("the run returned while {what}")),
     );
-    let plan = intent.plan(&intent.fleet(world)).await?;
-    problems.extend((!plan.is_empty()).then(|| format!("the next plan is not empty:\n{plan}")));
-    if problems.is_empty() { Ok(comparable(contents)) } else { Err(problems.join("\n").into()) }
+    if problems.is_empty() { Ok(round) } else { Err(format!("{}\n{round}", problems.join("\n")).into()) }
 }
