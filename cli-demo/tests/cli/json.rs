@@ -34,15 +34,14 @@ fn the_listings() {
 }
 
 #[test]
-fn a_successor_names_the_pool_that_it_replaced() {
+fn a_finished_successor_goes_by_its_name_in_the_manifest() {
     let world = World::applied("tanzu");
     let web = || world.items("pools").into_iter().find(|pool| pool["manifestName"] == "web").unwrap();
-    let before = web();
     world.edit("    count: 2", "    count: 2\n    options: {failureDomain: zone-b}");
     world.ok("apply -f m.yaml --allow-replace --yes");
     let after = web();
     assert_ne!(after["name"], "web");
-    assert_eq!((&after["replaces"], &after["owner"]), (&before["id"], &json!("platform")));
+    assert_eq!((&after["replaces"], &after["owner"]), (&json!("NONE"), &json!("platform")));
 }
 
 #[test]

@@ -189,7 +189,7 @@ impl<'a> Task<'a> {
         self.decide_on(run, cluster).await
     }
 
-    async fn decide_on(self, run: &StepRun, cluster: Cluster) -> Result<Decision> {
+    async fn decide_on(self, run: &mut StepRun, cluster: Cluster) -> Result<Decision> {
         let stopped = cluster.state.phase == Phase::Stopped;
         match &self.step.action {
             Action::StartCluster if self.spec().state != Some(RunState::Running) => {

@@ -20,9 +20,7 @@ use super::write::Write;
 use super::{EventKind, Outcome};
 use crate::operation::elapsed_since;
 use crate::wait::{GRACE, LOOKS_AT_NOTHING, Sightings, read_limit, stalled, within};
-use crate::{
-    Action, ClusterId, ClusterRef, Error, ErrorKind, Operation, OperationKind, Result, Retry, State,
-};
+use crate::{Action, ClusterRef, Error, ErrorKind, Operation, OperationKind, Result, Retry, State};
 
 /// One listing can be stale however late it comes, so a window needs several.
 const LOOKS_PER_WINDOW: u32 = 3;
@@ -40,8 +38,8 @@ pub(super) struct StepRun {
     pub(super) created: Option<ClusterRef>,
     /// The id in the reply to this step's own create: the only cluster or pool that it may withdraw.
     pub(super) own: Option<String>,
-    /// The twin for which this step has begun to withdraw its own cluster.
-    pub(super) gives_way_to: Option<ClusterId>,
+    /// The twin for which this step has begun to withdraw its own.
+    pub(super) gives_way_to: Option<String>,
     /// The idempotency token of this step's create.
     pub(super) token: String,
     /// Whether a wait for work in flight has ended.
@@ -276,7 +274,8 @@ impl StepRun {
         }
         let age = operation.elapsed();
         self.twins_due = now.checked_add(age.max(task.timing().window / 4)).ok();
-        let look = Self::read(task, allowed, task.must_give_way(operation, Freshness::Within(age / 2))).await;
+        let look = task.must_give_way(self, operation, Freshness::Within(age / 2));
+        let look = Self::read(task, allowed, look).await;
         // A look that fails decides nothing: there is another at the end.
         matches!(look, Some(Ok(true)))
     }

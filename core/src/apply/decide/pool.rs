@@ -11,7 +11,7 @@ use crate::{
 };
 
 impl<'a> Task<'a> {
-    pub(super) async fn change_pool(self, run: &StepRun, cluster: Cluster) -> Result<Decision> {
+    pub(super) async fn change_pool(self, run: &mut StepRun, cluster: Cluster) -> Result<Decision> {
         let cluster = self.with_pools(cluster).await?;
         let roster = self.roster(&cluster);
         if let Some(withdrawn) = run.own.as_deref().and_then(|own| roster.pool(&own.into()))

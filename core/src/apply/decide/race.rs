@@ -162,21 +162,40 @@ impl Task<'_> {
     /// Whether the cluster or pool that `create` is making has a twin that is to stay in its place.
     pub(in crate::apply) async fn must_give_way(
         self,
+        run: &mut StepRun,
         create: &Operation,
         freshness: Freshness,
     ) -> Result<bool> {
-        let gives_way = |twins: Twins<'_>, own| {
-            matches!(twins.next_move(Some(own)), Move::Withdraw { at_once: true, .. })
+        let mut gives_way = |twins: Twins<'_>| {
+            let Move::Withdraw { own, other, at_once: true } = twins.next_move(run.own.as_deref()) else {
+                return false;
+            };
+            if twins.ranked.iter().any(|twin| twin.id == own && twin.state.phase == Phase::Creating) {
+                run.gives_way_to = Some(other.into());
+            }
+            true
         };
-        let Some(own) = &create.pool else {
+        if create.pool.is_none() {
             let listing = self.listing(freshness).await?;
             let (_, live) = listing.namesakes(&self.spec().name, &self.spec().location);
-            return Ok(gives_way(Twins::of_clusters("", &live), create.cluster.id.as_str()));
-        };
+            return Ok(gives_way(Twins::of_clusters("", &live)));
+        }
         let mut cluster =
             Cluster::new(create.cluster.id.clone(), &self.plan.name, &self.plan.location, State::default());
         cluster.node_pools = Some(list_pools(self.provider(), &create.cluster).await?);
-        Ok(gives_way(Twins::of_pools("", &self.rival_pools(self.roster(&cluster))), own.as_str()))
+        Ok(gives_way(Twins::of_pools("", &self.rival_pools(self.roster(&cluster)))))
+    }
+
+    /// Whether what this step created cannot have been reported ready, so that it may be withdrawn for `other`.
+    ///
+    /// A checkpoint may be an old one, whose run has since gone on. But a cloud may refuse a deletion until the
+    /// creation has ended, and no run ends well while the same twin stands. So a withdrawal that began in time holds.
+    fn is_unreported(self, run: &mut StepRun, is_being_created: bool, other: &str) -> bool {
+        if is_being_created {
+            run.gives_way_to = Some(other.into());
+        }
+        let has_begun = run.gives_way_to.as_deref() == Some(other) && !run.is_late(self);
+        self.runner.mode == Mode::Wait || is_being_created || has_begun
     }
 
     pub(super) async fn settle_cluster_twins(self, run: &mut StepRun, live: &[&Cluster]) -> Result<Decision> {
@@ -202,15 +221,11 @@ impl Task<'_> {
         both.retain(|cluster| cluster.state.phase != Phase::Deleting);
         let [own, other] = &both[..] else { return Ok(Some(twins.waiting())) };
 
-        // A cloud may refuse the deletion until the creation has ended. No run reports a cluster ready while that
-        // same twin stands, so a withdrawal that began in time may be finished.
-        let has_begun = run.gives_way_to.as_ref() == Some(&other.id) && !run.is_late(self);
-        let is_new = self.runner.mode == Mode::Wait || own.state.phase == Phase::Creating || has_begun;
+        let is_new = self.is_unreported(run, own.state.phase == Phase::Creating, other.id.as_str());
         let is_ours = own.owner.as_deref() == Some(self.owner()) && self.spec().id.is_none();
         if !is_ours || !is_new || other.state.phase == Phase::Failed {
             return Ok(None);
         }
-        run.gives_way_to = Some(other.id.clone());
         match own.protected {
             false => send(own, Change::DeleteCluster(DeleteCluster::default())).map(Some),
             true if self.spec().protect == Some(true) => send(own, Change::LiftProtection).map(Some),
@@ -221,19 +236,21 @@ impl Task<'_> {
     /// `None` unless this step's new pool has twins.
     pub(super) async fn settle_pool_twins(
         self,
-        run: &StepRun,
+        run: &mut StepRun,
         roster: Roster<'_>,
     ) -> Result<Option<Decision>> {
         let rivals = self.rival_pools(roster);
         let [first, _, ..] = rivals[..] else { return Ok(None) };
-        let twins = Twins::of_pools(first.spec_name(), &rivals);
-        let withdraw = |own, other| self.withdraw_pool(&twins, roster, own, other);
-        twins.decide(run.own.as_deref(), withdraw).await.map(Some)
+        let (twins, own) = (Twins::of_pools(first.spec_name(), &rivals), run.own.clone());
+        let decision =
+            twins.decide(own.as_deref(), |own, other| self.withdraw_pool(run, &twins, roster, own, other));
+        decision.await.map(Some)
     }
 
     /// The next write of the withdrawal, or `None` if it is not allowed.
     async fn withdraw_pool(
         self,
+        run: &mut StepRun,
         twins: &Twins<'_>,
         roster: Roster<'_>,
         own: &str,
@@ -250,7 +267,7 @@ impl Task<'_> {
 
         let is_filling = own.state.is_changing() && own.ready_nodes() == Some(0);
         let is_being_created = own.state.phase == Phase::Creating || is_filling;
-        let is_new = self.runner.mode == Mode::Wait || is_being_created;
+        let is_new = self.is_unreported(run, is_being_created, other.id.as_str());
         if !roster.is_ours(own) || !is_new || other.state.phase == Phase::Failed {
             return Ok(None);
         }
