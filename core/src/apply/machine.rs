@@ -40,6 +40,8 @@ pub(super) struct StepRun {
     pub(super) own: Option<String>,
     /// The twin for which this step has begun to withdraw its own.
     pub(super) gives_way_to: Option<String>,
+    /// The ids of the twins at the latest look, which a failure has to name.
+    pub(super) twins: Vec<String>,
     /// The idempotency token of this step's create.
     pub(super) token: String,
     /// Whether a wait for work in flight has ended.
@@ -118,7 +120,7 @@ impl StepRun {
                 Some(operation) => self.look(task, operation, pause, allowed).await,
                 None => self.act(task, pause, allowed).await,
             };
-            if result.is_ok() && !self.has_ended() && self.is_late(task) {
+            if result.is_ok() && !self.has_ended() && self.is_late(task) && !self.confirms_deletion() {
                 late_turns += 1;
                 let is_waiting = self.operation.is_some() || self.not_before.is_some();
                 let has_seen_something = self.seen.state.is_some() || self.seen.obstacle.is_some();
@@ -141,6 +143,11 @@ impl StepRun {
         task.limit().is_some_and(|limit| self.elapsed() >= limit)
     }
 
+    /// Whether all that is left is a second look at a cluster that has gone. The deadline does not cut that short.
+    fn confirms_deletion(&self) -> bool {
+        self.doubt.is_about(Suspicion::AlreadyGone) && self.seen.obstacle.is_none()
+    }
+
     /// How long until a read is dropped. A checkpoint that is taken up late still gets time for its look, counted
     /// from when this call `entered`.
     fn time_for_reads(&self, task: Task<'_>, entered: Instant) -> Duration {
@@ -155,6 +162,9 @@ impl StepRun {
             (None, Some(moment)) => moment.duration_since(Timestamp::now()).try_into().unwrap_or_default(),
             (None, None) => Duration::ZERO,
         };
+        if self.confirms_deletion() {
+            return pause;
+        }
         within(task.limit(), self.elapsed(), pause).unwrap_or_default()
     }
 
@@ -206,6 +216,10 @@ impl StepRun {
             if let Some(Ok(Some(fields))) = task.runner.fleet.interrupt.guard(reading).await {
                 error = error.map_message(|text| format!("{text}: {fields}"));
             }
+        }
+        if self.twins.iter().any(|id| !error.message().contains(id)) {
+            let ids = self.twins.join(", ");
+            error = error.map_message(|text| format!("{text}; these were last seen under one name: {ids}"));
         }
         task.tell(EventKind::Failed(error.clone()));
         self.outcome = Outcome::Failed;

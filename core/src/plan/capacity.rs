@@ -20,6 +20,15 @@ impl Roster<'_> {
         NodeCounts { before, after, estimated: pool.count.is_none() }
     }
 
+    /// A pool whose count is hidden may have to grow where it seems to shrink. These bounds make sure that it has
+    /// the nodes that `want` asks for, before other pools give up theirs.
+    pub(crate) fn raised_floor(self, want: &NodePoolSpec, pool: &NodePool) -> Option<Scaling> {
+        let Some(Scaling::Auto { min, max }) = pool.scaling else { return None };
+        let goal = want.scaling?.least();
+        let is_needed = pool.count.is_none() && min < goal && self.cluster.pools().len() > 1;
+        is_needed.then_some(Scaling::Auto { min: goal, max: max.max(goal) })
+    }
+
     /// The pool's nodes now, and none.
     pub(super) fn emptied(self, pool: &NodePool) -> NodeCounts {
         self.resized(pool, Some(Scaling::Fixed(0)))

@@ -8,7 +8,7 @@ use futures_util::future::try_join_all;
 
 use crate::absence::{list_pools, look_twice};
 use crate::ext::ambiguous;
-use crate::{Cluster, ClusterId, ClusterSpec, Error, ErrorKind, Phase, Provider, Result, State};
+use crate::{Cluster, ClusterId, ClusterSpec, Error, ErrorKind, NodePool, Phase, Provider, Result, State};
 
 /// The clusters of one account and scope, indexed.
 #[derive(Default)]
@@ -103,7 +103,7 @@ pub(crate) async fn with_details<'c>(
         let reads: Vec<_> = ids.iter().map(read).collect();
         cluster.to_mut().addons = Some(try_join_all(reads).await?.into_iter().flatten().collect());
     }
-    if looks_settled(&cluster)
+    if looks_settled(spec, &cluster)
         && let Some(state) = look_twice(pause, |_| false, || clusters.queued_work(&reference)).await?
     {
         cluster.to_mut().state = state;
@@ -111,8 +111,13 @@ pub(crate) async fn with_details<'c>(
     Ok(cluster)
 }
 
-fn looks_settled(cluster: &Cluster) -> bool {
-    let pools = cluster.pools().iter().map(|pool| &pool.state);
+/// Other people's pools do not count, as a plan does not wait for them.
+fn looks_settled(spec: &ClusterSpec, cluster: &Cluster) -> bool {
+    let is_ours = |pool: &&NodePool| {
+        let is_named = spec.node_pools.iter().any(|want| want.name == pool.name);
+        is_named || (pool.marks.owner.is_some() && pool.marks.owner == cluster.owner)
+    };
+    let pools = cluster.pools().iter().filter(is_ours).map(|pool| &pool.state);
     let addons = cluster.addons.iter().flatten().map(|addon| &addon.state);
     let at_work = |state: &State| state.is_changing() || state.phase == Phase::Deleting;
     cluster.state.is_ready() && !pools.chain(addons).any(at_work)

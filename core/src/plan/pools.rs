@@ -118,7 +118,15 @@ impl<'a> Planner<'a> {
         }
 
         // The old pool gets only what makes it ours. The successor brings the rest.
-        steps.updates.extend(adoption(roster, wanted.spec, pool));
+        let (nodes, mut edits) = (roster.resized(pool, wanted.spec.scaling), diff.edits());
+        let mut early = adoption(roster, wanted.spec, pool);
+        if nodes.falls() && successor.is_none() {
+            early.extend(raise_floor_first(roster, wanted.spec, pool, &mut edits));
+        }
+        if !early.is_empty() {
+            let action = Action::UpdatePool { name: wanted.spec.name.clone(), id: Some(pool.id.clone()) };
+            steps.updates.push(Draft::new(action, Impact::InPlace, early));
+        }
         steps.unsettled.extend(pool.state.is_changing().then(|| wait_for(pool)));
         steps.arrivals.extend(successor.filter(|new| new.state.is_changing()).map(wait_for));
         if successor.is_none() {
@@ -127,14 +135,13 @@ impl<'a> Planner<'a> {
         }
         self.warnings.extend(roster.successor_warnings(wanted.spec, pool));
 
-        let nodes = roster.resized(pool, wanted.spec.scaling);
         let ready = |pool: &NodePool| match pool.ready_nodes() {
             Some(ready) => i64::try_from(ready).unwrap_or(i64::MAX),
             None => roster.live_count(pool).into(),
         };
         let cost = ready(pool) + successor.map_or(0, ready) - i64::from(nodes.after);
         let action = Action::ReplacePool { name: wanted.spec.name.clone(), id: pool.id.clone() };
-        steps.replacements.push((cost, Draft::destructive(action, diff.edits(), nodes)));
+        steps.replacements.push((cost, Draft::destructive(action, edits, nodes)));
     }
 
     fn plan_update(
@@ -161,10 +168,20 @@ impl<'a> Planner<'a> {
         if !shrinks && !taints {
             return steps.updates.push(Draft::new(action, diff.impact(), edits));
         }
+        // An upgrade waits for a growing pool, which may be stuck. Giving up nodes that never came frees it.
+        let upgrades =
+            roster.cluster.version.as_ref().is_some_and(|running| !running.reaches(&self.want.version));
+        if shrinks && upgrades && pool.ready_nodes().is_some_and(|ready| ready <= nodes.after as usize) {
+            return steps.updates.push(Draft::destructive(action, edits, nodes));
+        }
 
-        // An upgrade comes before this step, and touches only pools that are ours.
-        steps.updates.extend(adoption(roster, spec, pool));
-        edits.retain(|edit| edit.path != "owner");
+        // An upgrade comes before the rest, and touches only pools that are ours. Growth comes before any loss.
+        let is_early = |edit: &mut Edit| edit.path == "owner" || (edit.path == "scaling" && !shrinks);
+        let mut early: Vec<Edit> = edits.extract_if(.., is_early).collect();
+        early.extend(raise_floor_first(roster, spec, pool, &mut edits));
+        if !early.is_empty() {
+            steps.updates.push(Draft::new(action.clone(), Impact::InPlace, early));
+        }
         steps.unsettled.extend(pool.state.is_changing().then(|| wait_for(pool)));
         steps.scale_downs.push(match shrinks {
             true => Draft::destructive(action, edits, nodes),
@@ -252,11 +269,23 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// The step that only marks a pool as ours, unless it is already.
-fn adoption(roster: Roster<'_>, want: &NodePoolSpec, pool: &NodePool) -> Option<Draft> {
-    let marks = roster.final_update(want, pool).marks.filter(|_| !roster.is_ours(pool))?;
-    let update = NodePoolUpdate { marks: Some(marks), ..NodePoolUpdate::default() };
-    let edits = update.diff(roster.rules, Some(roster.cluster), pool).edits();
-    let action = Action::UpdatePool { name: want.name.clone(), id: Some(pool.id.clone()) };
-    Some(Draft::new(action, Impact::InPlace, edits))
+/// The edits that only mark a pool as ours, unless it is already.
+fn adoption(roster: Roster<'_>, want: &NodePoolSpec, pool: &NodePool) -> Vec<Edit> {
+    let marks = roster.final_update(want, pool).marks.filter(|_| !roster.is_ours(pool));
+    NodePoolUpdate { marks, ..NodePoolUpdate::default() }
+        .diff(roster.rules, Some(roster.cluster), pool)
+        .edits()
+}
+
+/// The edit that [raises a pool's floor](Roster::raised_floor), if it needs one. The `later` edits then start from it.
+fn raise_floor_first(
+    roster: Roster<'_>,
+    want: &NodePoolSpec,
+    pool: &NodePool,
+    later: &mut [Edit],
+) -> Option<Edit> {
+    let resize = later.iter_mut().find(|edit| edit.path == "scaling")?;
+    let raised = roster.raised_floor(want, pool)?;
+    *resize = Edit::new("scaling", raised, want.scaling);
+    Some(Edit::new("scaling", pool.scaling, raised))
 }

@@ -4,15 +4,19 @@ use super::pool::gone;
 use super::{Decision, Task, out_of_date};
 use crate::ext::read_nodes;
 use crate::plan::roster::Roster;
-use crate::{Action, NodePool, Phase, Result, Scaling, State};
+use crate::{Action, NodePool, Phase, Result, Scaling, State, Step};
 
-impl Task<'_> {
+impl<'a> Task<'a> {
     /// What to do first, or `None` if `shrinking` may lose nodes now.
     pub(super) async fn await_capacity(
         self,
         roster: Roster<'_>,
         shrinking: &NodePool,
     ) -> Result<Option<Decision>> {
+        // A loss is planned ahead of an upgrade only if the nodes that it gives up never came.
+        if self.later_steps().any(|step| matches!(step.action, Action::UpgradeCluster { .. })) {
+            return Ok(None);
+        }
         let (mut pools, mut goals) = (Vec::new(), Vec::new());
         for want in &self.spec().node_pools {
             if roster.answers_to(shrinking, &want.name) || self.replaces_later(&want.name) {
@@ -21,7 +25,8 @@ impl Task<'_> {
             // Of a pool and its successor, the older one still does the work.
             let Some(pool) = roster.originals(&want.name).pop() else { return Ok(Some(gone(&want.name))) };
             let goal = want.scaling.or(pool.scaling).map_or(0, Scaling::least);
-            if roster.live_count(pool) < goal {
+            // An estimate proves no nodes.
+            if pool.count.max(pool.scaling.map(Scaling::least)).is_some_and(|certain| certain < goal) {
                 let error = out_of_date(format!("pool {} has not been brought to {goal} nodes", pool.name));
                 return Ok(Some(Decision::missing(error)));
             }
@@ -50,7 +55,21 @@ impl Task<'_> {
 
     /// Such a pool's turn comes after this step because it adds no nodes.
     fn replaces_later(self, pool: &str) -> bool {
-        let mut later = self.plan.steps.iter().filter(|step| step.stage > self.step.stage);
-        later.any(|step| matches!(&step.action, Action::ReplacePool { name, .. } if name == pool))
+        self.later_steps()
+            .any(|step| matches!(&step.action, Action::ReplacePool { name, .. } if name == pool))
+    }
+
+    /// Whether a later step gives this pool the spec's size.
+    pub(super) fn resizes_later(self, pool: &str) -> bool {
+        self.later_steps().any(|step| match &step.action {
+            Action::UpdatePool { name, .. } | Action::ReplacePool { name, .. } => {
+                name == pool && step.edits.iter().any(|edit| edit.path == "scaling")
+            }
+            _ => false,
+        })
+    }
+
+    fn later_steps(self) -> impl Iterator<Item = &'a Step> {
+        self.plan.steps.iter().filter(move |step| step.stage > self.step.stage)
     }
 }

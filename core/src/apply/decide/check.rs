@@ -12,7 +12,9 @@ use crate::{Action, Cluster, ClusterRef, Error, ErrorKind, Phase, Result, Step};
 impl Task<'_> {
     pub(super) async fn check(self, reference: &ClusterRef) -> Result<Decision> {
         let mut listed = None;
-        if self.plans(|action| matches!(action, Action::CreateCluster { .. })) {
+        let was_starting = self.plan.state.as_ref().is_some_and(|state| state.phase == Phase::Creating);
+        let is_new = was_starting || self.plans(|action| matches!(action, Action::CreateCluster { .. }));
+        if is_new && self.spec().id.is_none() {
             // New clusters end together, so they share a listing. A create that came last has just read one.
             let just_read = self
                 .plan
@@ -37,7 +39,7 @@ impl Task<'_> {
         self.check_owner(&seen)?;
         match seen.state.phase {
             Phase::Failed => return Err(broken(&seen)),
-            Phase::Degraded => return Ok(Decision::missing(broken(&seen))),
+            Phase::Degraded => return Ok(Decision::Pause(seen.state)),
             Phase::Deleting => return Err(out_of_date("the cluster is being deleted")),
             _ => {}
         }

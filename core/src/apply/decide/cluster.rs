@@ -53,6 +53,7 @@ impl Task<'_> {
 
     /// Waits for the one cluster that has the spec's name, whichever run made it.
     async fn go_on_with(self, run: &mut StepRun, first: &ClusterSpec, cluster: &Cluster) -> Result<Decision> {
+        run.twins.clear();
         if cluster.owner.as_deref() != Some(self.owner()) {
             run.created = None;
             return Err(out_of_date(format!(

@@ -103,22 +103,24 @@ impl<'a> Task<'a> {
     ) -> Result<Decision> {
         let found = id.map_or_else(|| self.named_pool(roster, &want.name), |id| self.own_pool(roster, id))?;
         let Some(pool) = found.filter(|pool| !roster.is_leaving(pool)) else { return Ok(gone(&want.name)) };
-        let wanted = roster.final_update(want, pool);
+        let mut wanted = roster.final_update(want, pool);
+        if self.resizes_later(&want.name) {
+            wanted.scaling = roster.raised_floor(want, pool);
+        }
         let diff = self.planned_part(run, wanted.diff(self.rules(), Some(roster.cluster), pool))?;
         let update = wanted.limited_to(&diff);
         let nodes = roster.resized(pool, update.scaling);
-        // An estimate moves with the other pools, so there the plan's judgement stands.
-        let was_foreseen = self.step.impact == Impact::Destructive;
-        if nodes.falls() && (was_foreseen || !nodes.estimated) {
-            let autoscales = matches!(pool.scaling, Some(Scaling::Auto { .. }));
-            if !was_foreseen && autoscales && self.relies_on_old_values(run) {
-                return Err(out_of_date(format!(
-                    "pool {} has grown, and would now lose nodes: {nodes}",
-                    pool.name
-                )));
-            }
+        if nodes.falls() && self.step.impact == Impact::Destructive {
             if let Some(first) = self.await_capacity(roster, pool).await? {
                 return Ok(first);
+            }
+        } else if nodes.falls() && !nodes.estimated {
+            // Only an autoscaler moves the count without changing a value that the plan relied on.
+            if matches!(pool.scaling, Some(Scaling::Auto { .. })) && self.relies_on_old_values(run) {
+                return Err(out_of_date(format!(
+                    "it does not show that pool {} loses nodes: {nodes}",
+                    pool.name
+                )));
             }
         }
         self.send_update(run, roster, pool, update)

@@ -35,12 +35,7 @@ enum Move<'a> {
     /// It has none to withdraw, or not yet.
     Watch,
     /// Withdraw `own` for `other`: at once, or only if nobody withdraws `other`.
-    Withdraw {
-        own: &'a str,
-        other: &'a str,
-        at_once: bool,
-    },
-    Fail,
+    Withdraw { own: &'a str, other: &'a str, at_once: bool },
 }
 
 impl<'a> Twins<'a> {
@@ -73,9 +68,9 @@ impl<'a> Twins<'a> {
 
     fn next_move(&self, own: Option<&str>) -> Move<'a> {
         let Some(own) = self.ranked.iter().position(|twin| Some(twin.id) == own) else { return Move::Watch };
-        let is_sound = |index: &usize| *index != own && self.ranked[*index].state.phase != Phase::Failed;
+        let is_sound = |index: &usize| *index != own && !is_broken(self.ranked[*index].state);
         match (0..self.ranked.len()).find(is_sound) {
-            None => Move::Fail,
+            None => Move::Watch,
             Some(other) if other > own && !self.have_settled() => Move::Watch,
             Some(other) => Move::Withdraw {
                 own: self.ranked[own].id,
@@ -83,6 +78,11 @@ impl<'a> Twins<'a> {
                 at_once: other < own,
             },
         }
+    }
+
+    /// Their ids, if there are several.
+    fn ids(&self) -> Vec<String> {
+        self.ranked.iter().filter(|_| self.ranked.len() > 1).map(|twin| twin.id.into()).collect()
     }
 
     fn error(&self) -> Error {
@@ -109,7 +109,6 @@ impl<'a> Twins<'a> {
     {
         match self.next_move(own) {
             Move::Watch => Ok(self.watching()),
-            Move::Fail => Err(self.error()),
             Move::Withdraw { own, other, at_once } => {
                 let withdrawal = withdraw(own, other).await?.ok_or_else(|| self.error());
                 if at_once {
@@ -128,6 +127,11 @@ impl<'a> Twins<'a> {
             false => self.waiting(),
         }
     }
+}
+
+/// Nothing that works is given up for a twin in such a state.
+fn is_broken(state: &State) -> bool {
+    matches!(state.phase, Phase::Failed | Phase::Degraded)
 }
 
 /// For a step that created none of them: waits for others to settle the twins among these clusters.
@@ -153,7 +157,10 @@ impl Task<'_> {
         match &self.step.action {
             Action::CreatePool { name } => roster.originals(name),
             Action::ReplacePool { name, id } => {
-                roster.named(name).into_iter().filter(|pool| pool.id != *id).collect()
+                let mut new = roster.named(name);
+                new.retain(|pool| pool.id != *id);
+                // A run with a later spec may be replacing one of them already.
+                new.iter().copied().filter(|pool| !new.iter().any(|old| roster.succeeds(pool, old))).collect()
             }
             _ => Vec::new(),
         }
@@ -167,6 +174,7 @@ impl Task<'_> {
         freshness: Freshness,
     ) -> Result<bool> {
         let mut gives_way = |twins: Twins<'_>| {
+            run.twins = twins.ids();
             let Move::Withdraw { own, other, at_once: true } = twins.next_move(run.own.as_deref()) else {
                 return false;
             };
@@ -200,6 +208,7 @@ impl Task<'_> {
 
     pub(super) async fn settle_cluster_twins(self, run: &mut StepRun, live: &[&Cluster]) -> Result<Decision> {
         let (twins, own) = (Twins::of_clusters(&self.spec().name, live), run.own.clone());
+        run.twins = twins.ids();
         twins.decide(own.as_deref(), |own, other| self.withdraw_cluster(run, &twins, live, own, other)).await
     }
 
@@ -223,7 +232,7 @@ impl Task<'_> {
 
         let is_new = self.is_unreported(run, own.state.phase == Phase::Creating, other.id.as_str());
         let is_ours = own.owner.as_deref() == Some(self.owner()) && self.spec().id.is_none();
-        if !is_ours || !is_new || other.state.phase == Phase::Failed {
+        if !is_ours || !is_new || is_broken(&other.state) {
             return Ok(None);
         }
         match own.protected {
@@ -240,8 +249,10 @@ impl Task<'_> {
         roster: Roster<'_>,
     ) -> Result<Option<Decision>> {
         let rivals = self.rival_pools(roster);
+        run.twins.clear();
         let [first, _, ..] = rivals[..] else { return Ok(None) };
         let (twins, own) = (Twins::of_pools(first.spec_name(), &rivals), run.own.clone());
+        run.twins = twins.ids();
         let decision =
             twins.decide(own.as_deref(), |own, other| self.withdraw_pool(run, &twins, roster, own, other));
         decision.await.map(Some)
@@ -268,7 +279,7 @@ impl Task<'_> {
         let is_filling = own.state.is_changing() && own.ready_nodes() == Some(0);
         let is_being_created = own.state.phase == Phase::Creating || is_filling;
         let is_new = self.is_unreported(run, is_being_created, other.id.as_str());
-        if !roster.is_ours(own) || !is_new || other.state.phase == Phase::Failed {
+        if !roster.is_ours(own) || !is_new || is_broken(&other.state) {
             return Ok(None);
         }
         // Pods may run on its nodes by now, so they need the other's to go to.

@@ -51,6 +51,10 @@ pub(super) struct Doubt {
 }
 
 impl Doubt {
+    pub(super) fn is_about(&self, suspicion: Suspicion) -> bool {
+        self.since.is_some() && self.suspicion == suspicion
+    }
+
     /// Counts a read that began at `read_at`, and says whether the suspicion has now held for long enough.
     pub(super) fn confirms(&mut self, suspicion: Suspicion, read_at: Timestamp, timing: &Timing) -> bool {
         if self.suspicion != suspicion {

@@ -12,6 +12,12 @@ pub(super) fn cases() -> Vec<Case> {
     vec![
         case!(a_pool_keeps_its_nodes_when_the_new_pool_is_refused).with_several_pools(),
         case!(a_pool_shrinks_only_once_the_others_have_their_nodes).with_several_pools(),
+        case!(a_pool_that_gains_a_taint_still_grows_before_another_shrinks)
+            .with_several_pools()
+            .with(Feature::Taints),
+        case!(of_two_autoscaled_pools_the_smaller_grows_first)
+            .with_several_pools()
+            .with(Feature::Autoscaling),
         case!(a_smaller_count_is_destructive_and_a_larger_one_is_not),
         case!(emptying_the_only_pool_is_destructive).with(Feature::ScaleToZero),
         case!(bounds_below_the_live_count_are_destructive).with(Feature::Autoscaling),
@@ -59,6 +65,38 @@ async fn a_pool_shrinks_only_once_the_others_have_their_nodes(world: &World) -> 
     let before = shrink.and_then(|write| write.before).ok_or("the pool was never shrunk")?;
     let ready = ["grows", "new"].map(|name| before.clusters[0].pool(name).map(|pool| pool.ready_nodes));
     assert_eq!(ready, [Some(4), Some(3)]);
+    Ok(())
+}
+
+/// Checks that `main` was written to, and only once the pool `grows` had this many ready nodes.
+#[track_caller]
+fn assert_grew_first(world: &World, nodes: u32) {
+    let main = Some(world.pool_view("prod", "main").id);
+    let shrink = world.writes().into_iter().find(|write| write.call.pool == main);
+    let before = shrink.and_then(|write| write.before).expect("the pool was shrunk");
+    assert_eq!(before.clusters[0].pool("grows").map(|pool| pool.ready_nodes), Some(nodes));
+}
+
+async fn a_pool_that_gains_a_taint_still_grows_before_another_shrinks(world: &World) -> TestResult {
+    world.given(&resized(&world.spec("prod"), 5).node_pool(world.pool("grows").count(1))).await?;
+    let tainted = world.pool("grows").count(4).taint(Taint::new("batch", "true", TaintEffect::NoSchedule));
+
+    world.converge(&world.fleet([&resized(&world.spec("prod"), 2).node_pool(tainted)])).await?;
+
+    assert_grew_first(world, 4);
+    Ok(())
+}
+
+/// Where live counts are hidden, either pool could be the one with eight nodes.
+async fn of_two_autoscaled_pools_the_smaller_grows_first(world: &World) -> TestResult {
+    let cluster =
+        world.given(&autoscaled(world, 10).node_pool(world.pool("grows").autoscale(1..=10))).await?;
+    world.set_count(&cluster, &world.pool_view("prod", "main").id, 8)?;
+    let spec = resized(&world.spec("prod"), 1).node_pool(world.pool("grows").count(6));
+
+    world.converge(&world.fleet([&spec])).await?;
+
+    assert_grew_first(world, 6);
     Ok(())
 }
 

@@ -26,6 +26,7 @@ pub(super) fn cases() -> Vec<Case> {
     let mut cases = vec![
         case!(a_plan_times_out_when_replies_stall),
         case!(a_plan_to_destroy_times_out_when_replies_stall),
+        case!(a_destroy_past_its_deadline_is_done_if_the_cluster_has_gone),
         case!(a_step_that_has_seen_no_state_times_out).with_several_pools(),
     ];
     for (through_advance, run) in [(false, "apply"), (true, "advance")] {
@@ -94,6 +95,21 @@ async fn a_step_times_out(world: &World, from: StallFrom, through_advance: bool)
 }
 
 /// A step whose pool is missing only looks again and again, for as long as the window lasts.
+async fn a_destroy_past_its_deadline_is_done_if_the_cluster_has_gone(world: &World) -> TestResult {
+    let spec = world.spec("prod");
+    world.given(&spec).await?;
+    let mut timing = world.timing();
+    timing.window = Duration::from_secs(2);
+    let late = world.with_timing(timing).fleet([&spec]).timeout(Duration::ZERO);
+    let plan = late.plan_destroy(&DeleteCluster::default()).await?;
+    world.destroy(&world.fleet([&spec])).await?;
+
+    for through_advance in [false, true] {
+        assert!(carry_out(&late, plan.clone(), through_advance).await?.is_success());
+    }
+    Ok(())
+}
+
 async fn a_step_that_has_seen_no_state_times_out(world: &World) -> TestResult {
     let spec = world.spec("prod").node_pool(world.pool("web"));
     world.given(&spec).await?;

@@ -19,6 +19,7 @@ pub(super) fn cases() -> Vec<Case> {
         case!(a_run_that_lost_its_creates_reply_deletes_no_cluster),
         case!(nothing_is_withdrawn_for_a_failed_twin),
         case!(nothing_is_withdrawn_for_a_twin_that_is_being_deleted),
+        case!(a_run_that_only_waits_reports_a_twin_that_appears),
         case!(a_cluster_that_was_reported_ready_stays_beside_a_younger_twin),
         case!(a_cluster_that_was_reported_ready_stays_beside_an_older_twin).with(Feature::RenameCluster),
     ];
@@ -177,6 +178,20 @@ async fn a_run_that_lost_its_creates_reply_deletes_no_pool(world: &World) -> Tes
     let twins: Vec<_> = world.view("prod").pools.into_iter().filter(|pool| pool.name == "batch").collect();
     assert_eq!(twins.len(), 2);
     assert_mentions(&error, &[&twins[0].id, &twins[1].id]);
+    Ok(())
+}
+
+async fn a_run_that_only_waits_reports_a_twin_that_appears(world: &World) -> TestResult {
+    let spec = world.spec("prod");
+    let fleet = world.fleet([&spec]);
+    world.freeze();
+    pending(advance_until_running(&fleet, fleet.plan().await?).await)?;
+    let waiting = fleet.plan().await?;
+    assert!(waiting.has_changes() && !waiting.has_writes(), "{waiting}");
+    world.sim().resume_clock();
+    world.create(&spec).await?;
+
+    assert_both_reported(world, &failure(fleet.apply(waiting).await).into());
     Ok(())
 }
 

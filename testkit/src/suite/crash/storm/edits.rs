@@ -28,12 +28,20 @@ fn new_pool(world: &World, name: &str) -> NodePoolSpec {
 }
 
 impl Storm<'_> {
-    /// The specs after at least `least` edits each. An upgrade cannot be undone, so it is kept in any case.
+    /// The specs after at least `least` edits each. An upgrade cannot be undone, an add-on's included, so it is
+    /// kept in any case.
     pub(super) fn edited_specs(&mut self, least: usize) -> Vec<ClusterSpec> {
         let mut specs = self.specs.clone();
         for (index, spec) in specs.iter_mut().enumerate() {
             (0..self.random.usize(least..=2)).for_each(|_| self.edit(spec));
-            self.specs[index].version = spec.version.clone();
+            let kept = &mut self.specs[index];
+            kept.version = spec.version.clone();
+            for addon in &spec.addons {
+                match kept.addons.first_mut() {
+                    Some(earlier) => earlier.version = addon.version.clone(),
+                    None => kept.addons.push(addon.clone().enabled(false)),
+                }
+            }
         }
         specs
     }
