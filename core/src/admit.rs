@@ -20,6 +20,7 @@ impl CreateCluster {
         marks::check_owner(&self.owner)?;
         let mut faults = self.spec.faults(rules);
         faults.extend(cluster_omissions(rules, &self.spec));
+        faults.extend(self.spec.ambiguities());
         Error::check(faults)
     }
 }
@@ -52,7 +53,7 @@ impl ClusterUpdate {
             Some("options") => !about_other_option(&fault.path, &self.options),
             _ => false,
         };
-        Error::check(asked.faults(rules).into_iter().filter(stated).collect())?;
+        Error::check(asked.faults(rules).into_iter().chain(asked.ambiguities()).filter(stated).collect())?;
         in_place(&self.diff(rules, cluster))
     }
 }
@@ -154,7 +155,7 @@ fn pool_faults(rules: &dyn Rules, pool: NodePoolSpec) -> Result<Vec<Fault>> {
 fn faults_within(rules: &dyn Rules, spec: &ClusterSpec, part: &str, name: &str) -> Vec<Fault> {
     let own =
         |fault: Fault| Some(Fault { path: format!("{name}{}", fault.path.strip_prefix(part)?), ..fault });
-    spec.faults(rules).into_iter().filter_map(own).collect()
+    spec.faults(rules).into_iter().chain(spec.ambiguities()).filter_map(own).collect()
 }
 
 /// Whether a fault is in an option that the update does not state, which is the cloud's business.

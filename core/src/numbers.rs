@@ -8,6 +8,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::fleet::Member;
 use crate::provider::yaml::{self, Ambiguous};
 use crate::{
     AddonSpec, Catalog, Cluster, ClusterSpec, Error, Fault, FreeForm, NodePoolSpec, Options, Result,
@@ -100,6 +101,15 @@ impl ClusterSpec {
         spec
     }
 
+    /// A fault for each number that is still ambiguous, which no write may carry.
+    pub(crate) fn ambiguities(&self) -> Vec<Fault> {
+        let mut faults = Vec::new();
+        for block in self.ambiguous_blocks() {
+            faults.extend(block.numbers.keys().map(|pointer| block.fault(pointer, Doubt::NotAsked)));
+        }
+        faults
+    }
+
     fn ambiguous_blocks(&self) -> Vec<Block<'_>> {
         let numbers = |options: &Options| options.ambiguous.clone();
         let mut blocks = vec![Block::new(
@@ -131,6 +141,16 @@ impl ClusterSpec {
         }
         blocks.retain(|block| !block.numbers.is_empty());
         blocks
+    }
+}
+
+impl Member {
+    pub(crate) fn with_numbers(&self, readings: &NumberReadings) -> Self {
+        let mut member = self.clone();
+        if !readings.is_empty() {
+            member.spec = self.spec.with_numbers(readings).into();
+        }
+        member
     }
 }
 
@@ -173,6 +193,8 @@ impl<'a> Block<'a> {
             None => (format!("{}{inner}", self.path), "this".into()),
         };
         match doubt {
+            Doubt::NotAsked => Fault::new(path, format!("{subject} could be text or a number"))
+                .hint("put it in quotes, or plan again; in code, call `ClusterSpec::read_numbers`"),
             Doubt::NoSchema => Fault::new(
                 path,
                 format!("{subject} could be text or a number, and no schema says which"),
@@ -188,6 +210,7 @@ impl<'a> Block<'a> {
 
 /// Why a number has no reading.
 enum Doubt {
+    NotAsked,
     NoSchema,
     Inexact,
 }

@@ -28,7 +28,7 @@ pub(crate) use self::saved::pair;
 pub use self::step::{Action, NodeCounts, Step};
 use crate::fleet::Member;
 use crate::format::Format;
-use crate::{Account, ClusterId, ClusterRef, Error, NodePool, PoolId, Scope, State};
+use crate::{Account, ClusterId, ClusterRef, Error, NodePool, NumberReadings, PoolId, Scope, State};
 
 /// What it takes to make the clouds match a [`Fleet`](crate::Fleet).
 ///
@@ -127,6 +127,9 @@ pub struct ClusterPlan {
     /// The spec's settings that the cloud does not read back, by their paths in the manifest. They may differ.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_compared: Vec<String>,
+    /// How the cloud's schemas read the spec's unquoted numbers, so that the apply reads them alike.
+    #[serde(default, skip_serializing_if = "NumberReadings::is_empty")]
+    pub(crate) numbers: NumberReadings,
     /// What the reader should know, though it stops nothing.
     pub warnings: Vec<String>,
     /// For a failed, unreadable or refused cluster: why, and the way out.
@@ -151,6 +154,7 @@ impl ClusterPlan {
             left_over_pools: Vec::new(),
             unmanaged_pools: Vec::new(),
             not_compared: Vec::new(),
+            numbers: NumberReadings::default(),
             warnings: Vec::new(),
             error: None,
         }

@@ -8,6 +8,7 @@ mod exports;
 mod json;
 mod kubeconfig;
 mod lives;
+mod numbers;
 mod offline;
 mod plans;
 mod secrets;

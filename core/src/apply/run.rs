@@ -117,6 +117,8 @@ impl Runner<'_> {
 
     /// Goes as far as the mode allows. Gives the pause until more can be done, unless the run has ended.
     pub(super) async fn proceed(self, run: &mut ClusterRun) -> Option<Duration> {
+        let member = &self.member.with_numbers(&run.plan.numbers);
+        let runner = Runner { member, ..self };
         while let Some(stage) = run.open_stage() {
             let cluster = run.cluster();
             let ClusterRun { plan, steps, .. } = &mut *run;
@@ -124,7 +126,7 @@ impl Runner<'_> {
             for (index, (step, state)) in plan.steps.iter().zip(steps).enumerate() {
                 if step.stage == stage && !state.has_ended() {
                     turns.push(state.drive(Task {
-                        runner: self,
+                        runner,
                         plan,
                         step,
                         index: Some(index),
@@ -149,7 +151,7 @@ impl Runner<'_> {
             nodes: None,
         };
         let task = Task {
-            runner: self,
+            runner,
             plan: &run.plan,
             step: &step,
             index: None,

@@ -237,7 +237,10 @@ impl Job<'_> {
         Error::check(
             location_fault(provider.catalog(), &self.member.spec.location).await?.into_iter().collect(),
         )?;
-        let mut planner = self.planner();
+        plan.numbers = self.member.spec.read_numbers(provider.catalog(), None).await?;
+        let member = &self.member.with_numbers(&plan.numbers);
+        let job = Job { member, ..self };
+        let mut planner = job.planner();
         let stray = self.survey.moved_from(provider, self.member, listing).await?;
         planner.faults.extend(stray.map(|stray| moved(&self.member.spec, &stray)));
         let resolved = provider.catalog().resolve_version(&self.member.catalog_scope(), self.target()).await;
@@ -247,7 +250,7 @@ impl Job<'_> {
             found.leaving.iter().map(|old| wait(Action::WaitForDeletion { cluster: old.reference() }));
         planner.steps.then_all(departures, true);
         planner.create(&version);
-        let reviewed = review::contents(provider, self.member, &self.member.spec, None).await;
+        let reviewed = review::contents(provider, member, &member.spec, None).await;
         conclude(planner, reviewed, plan)
     }
 
@@ -274,7 +277,10 @@ impl Job<'_> {
             return Err(Verdict(Condition::Failed, broken(listed)));
         }
         let cluster = with_details(provider, &self.member.spec, listed).await?;
-        let mut planner = self.planner();
+        plan.numbers = self.member.spec.read_numbers(provider.catalog(), Some(&cluster)).await?;
+        let member = &self.member.with_numbers(&plan.numbers);
+        let job = Job { member, ..self };
+        let mut planner = job.planner();
         let mut hops = Vec::new();
         if let Some(running) =
             cluster.version.as_ref().filter(|running| !running.reaches(&self.member.spec.version))
@@ -289,11 +295,11 @@ impl Job<'_> {
             return conclude(planner, Ok(Vec::new()), plan);
         }
         // A successor is reviewed with all that it inherits.
-        let mut whole = ClusterSpec::clone(&self.member.spec);
+        let mut whole = ClusterSpec::clone(&member.spec);
         for (index, successor) in planner.successors.drain(..) {
             whole.node_pools[index] = successor;
         }
-        let reviewed = review::contents(provider, self.member, &whole, Some(&cluster)).await;
+        let reviewed = review::contents(provider, member, &whole, Some(&cluster)).await;
         conclude(planner, reviewed, plan)
     }
 }

@@ -133,6 +133,19 @@ fn free_form_values_follow_yaml_1_2() {
 }
 
 #[test]
+fn only_free_form_numbers_are_ambiguous_and_no_direct_call_sends_one() {
+    let spec = spec(
+        "tags: {a: 1.30}\nnodePools: [{name: a, options: {diskGb: 80.0}}]\noptions: {variables: {a: [1.30, '1.30']}}\n\
+         addons: [{name: a, config: {tag: 010}}, {name: b, enabled: false, config: {tag: 010}}]",
+    );
+    let paths: Vec<_> = spec.ambiguities().into_iter().map(|fault| fault.path).collect();
+    assert_eq!(paths, ["options.variables.a[0]", "addons[0].config.tag"]);
+    let rules = registry().rules("nimbus").unwrap();
+    assert_eq!(spec.addons[0].check(rules).unwrap_err().faults()[0].path, "addon.config.tag");
+    assert!(spec.addons[0].clone().config(json!({"tag": "010"})).check(rules).is_ok());
+}
+
+#[test]
 fn anchors_and_merge_keys_are_resolved_with_own_keys_winning() {
     let spec = spec(
         "tags: &tags {env: prod}\nnodePools:\n- &web {name: web, machineType: small, count: 3, labels: *tags}\n\
