@@ -8,7 +8,8 @@ use serde_json::Value;
 use super::{API_VERSION, KIND, Manifest};
 use crate::provider::yaml;
 use crate::{
-    AddonSpec, ClusterId, JsonMap, NodePoolSpec, Options, Result, RunState, Scaling, Tags, Taint, Version,
+    AddonSpec, ClusterId, Error, JsonMap, NodePoolSpec, Options, Result, RunState, Scaling, Tags, Taint,
+    Version,
 };
 
 const WHY_COMMENTED: &str = "# This cloud cannot mark an existing cluster. To adopt it, uncomment its id.";
@@ -17,9 +18,13 @@ impl Manifest {
     /// One YAML document, without a leading `---`, that parses back to the same spec.
     ///
     /// # Errors
-    /// `Invalid` if the path of a file of values is not Unicode.
+    /// `Invalid` if the path of a file of values is not Unicode, or an unquoted number such as `1.30` has yet to be
+    /// [read](crate::ClusterSpec::read_numbers), as writing it would change its text.
     pub fn to_yaml(&self) -> Result<String> {
         let spec = &self.spec;
+        let mut ambiguities = spec.ambiguities();
+        ambiguities.retain(|fault| !fault.path.ends_with(".configFrom"));
+        Error::check(ambiguities)?;
         let mut text = yaml::to_string(&Head {
             api_version: API_VERSION,
             kind: KIND,

@@ -209,3 +209,11 @@ fn the_schema_names_the_keys_that_the_parser_reads() {
         );
     }
 }
+
+#[test]
+fn a_number_that_could_be_text_is_not_written_back_as_another() {
+    let written =
+        |tag: &str| one(&format!("{HEAD}addons: [{{name: dns, config: {{tag: {tag}}}}}]")).to_yaml();
+    assert_eq!(written("1.30").unwrap_err().faults()[0].path, "addons[0].config.tag");
+    assert!(written("'1.30'").unwrap().contains("1.30"));
+}
