@@ -133,7 +133,13 @@ impl Client {
         let reads_back = update.is_none_or(|update| update.reads_back(&TanzuRules, None, &pool))
             && look.evidence.secrets_read_back(&pool.options, &pool.details)
             && look.evidence.removed.as_ref().is_none_or(|removed| removed.reads_back(&view.spec.overrides));
-        Ok(look.of_work(pool.state, reads_back))
+        let state = match pool.state.phase {
+            Phase::Degraded if has_settled(&pool.state, look.kind) => {
+                State::new(Phase::Ready, pool.state.word)
+            }
+            _ => pool.state,
+        };
+        Ok(look.of_work(state, reads_back))
     }
 
     async fn look_at_package(
@@ -182,6 +188,11 @@ impl Client {
     }
 }
 
+/// A node that is not ready may never be, so only a creation waits for all of a pool's nodes.
+fn has_settled(pool: &State, work: OperationKind) -> bool {
+    pool.is_ready() || (pool.phase == Phase::Degraded && work != OperationKind::Create)
+}
+
 fn lacks_autoscaling(pool: &wire::Pool, evidence: &Evidence) -> bool {
     evidence.pools.get(pool.name()) == Some(&true) && pool.spec.autoscaler().is_none()
 }
@@ -196,7 +207,8 @@ fn unfinished_pools(pools: Option<&[wire::Pool]>, look: &Look) -> Option<State> 
         return pending(format!("pool {missing} is not listed yet"));
     }
     let states = pools.iter().map(|pool| (pool.name(), convert::pool_state(pool)));
-    let unfinished = states.filter(|(_, state)| !state.is_ready() && state.phase != Phase::Deleting);
+    let unfinished =
+        states.filter(|(_, state)| !has_settled(state, look.kind) && state.phase != Phase::Deleting);
     let (name, state) = unfinished.min_by_key(|(_, state)| state.phase != Phase::Failed)?;
     let message =
         state.message.as_ref().map_or_else(|| format!("pool {name}"), |text| format!("pool {name}: {text}"));

@@ -41,7 +41,7 @@ impl<'a> Task<'a> {
                 Some(ready) if ready >= goal => {}
                 None if goal == 0 || pool.state.is_ready() => {}
                 _ if pool.state.phase == Phase::Failed || pool.nodes.is_none() => {
-                    return Ok(Some(self.settle_pool(roster, pool).into()));
+                    return Ok(Some(self.await_ready(roster, pool)));
                 }
                 ready => {
                     let word =

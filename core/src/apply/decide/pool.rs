@@ -7,7 +7,7 @@ use crate::plan::capacity::check_spare;
 use crate::plan::roster::Roster;
 use crate::{
     Action, Cluster, CreateNodePool, Error, ErrorKind, Impact, NodePool, NodePoolSpec, NodePoolUpdate,
-    Operation, Phase, PoolId, Result, Scaling,
+    Operation, Phase, PoolId, Result, Scaling, State,
 };
 
 impl<'a> Task<'a> {
@@ -52,6 +52,16 @@ impl<'a> Task<'a> {
 
     pub(super) fn settle_pool(self, roster: Roster<'_>, pool: &NodePool) -> Operation {
         self.settle(roster.cluster.reference()).pool(pool.id.clone())
+    }
+
+    /// Waits until a pool is ready. A degraded one has settled, so only time can help it.
+    pub(super) fn await_ready(self, roster: Roster<'_>, pool: &NodePool) -> Decision {
+        match pool.state.phase {
+            Phase::Degraded => {
+                Decision::Pause(State::new(Phase::Degraded, format!("pool {} is {}", pool.name, pool.state)))
+            }
+            _ => self.settle_pool(roster, pool).into(),
+        }
     }
 
     /// The pool with this id, provided that it is still ours or this step adopts it.
@@ -206,7 +216,7 @@ impl<'a> Task<'a> {
         }
         for want in &self.spec().node_pools {
             match self.named_pool(roster, &want.name)? {
-                Some(kept) if !kept.state.is_ready() => return Ok(self.settle_pool(roster, kept).into()),
+                Some(kept) if !kept.state.is_ready() => return Ok(self.await_ready(roster, kept)),
                 _ => {}
             }
         }

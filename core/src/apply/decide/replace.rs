@@ -63,7 +63,7 @@ impl Task<'_> {
             return Err(out_of_date(format!("the successor {} was made for another spec", new.name)));
         }
         if !new.state.is_ready() {
-            return Ok(self.settle_pool(roster, new).into());
+            return Ok(self.await_ready(roster, new));
         }
         let target = roster.successor(want, old);
         let needed = needed(roster, &target, old);

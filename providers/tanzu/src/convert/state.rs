@@ -40,8 +40,18 @@ fn without(secrets: impl FnOnce() -> Value, mut state: State) -> State {
     state
 }
 
+fn ready_condition(status: &wire::Status) -> Option<&wire::Condition> {
+    let found = status.conditions.iter().find(|(name, _)| name.eq_ignore_ascii_case("Ready"));
+    found.map(|(_, condition)| condition)
+}
+
+/// Nodes cannot be listed, so the `Ready` condition is the only sign that a settled pool lacks some.
 pub(crate) fn pool_state(pool: &wire::Pool) -> State {
-    without(|| variables::secrets(&pool.spec.overrides), state(&pool.status))
+    let mut state = state(&pool.status);
+    if state.is_ready() && ready_condition(&pool.status).is_some_and(|ready| ready.status == "FALSE") {
+        state = State::new(Phase::Degraded, state.word).message(complaints(&pool.status));
+    }
+    without(|| variables::secrets(&pool.spec.overrides), state)
 }
 
 /// What the class view alone says.
@@ -87,8 +97,7 @@ fn state_of_views(cluster: &wire::Cluster, inventory: Option<&wire::Inventory>) 
 
 /// The state of a package install or repository. Its controller keeps trying, so a failure may pass.
 pub(crate) fn package_state(status: &wire::Status) -> State {
-    let ready = status.conditions.iter().find(|(name, _)| name.eq_ignore_ascii_case("Ready"));
-    let Some((_, ready)) = ready else { return State::new(Phase::Creating, "Pending") };
+    let Some(ready) = ready_condition(status) else { return State::new(Phase::Creating, "Pending") };
     let (phase, usual_word) = match (ready.status.as_str(), ready.reason.as_str()) {
         ("TRUE", _) => return State::new(Phase::Ready, "Ready"),
         (_, "Deleting") => (Phase::Deleting, ""),

@@ -3,8 +3,8 @@
 use anykube_core::{Action, ClusterSpec, Feature, Impact, Plan, Scaling, Taint, TaintEffect};
 use futures_util::future::join_all;
 
-use super::{assert_mentions, failure, resized, text};
-use crate::sim::{CallKind, Fault, FaultRule, Refusal};
+use super::{SOON, assert_mentions, failure, resized, text};
+use crate::sim::{CallKind, Fault, FaultRule, Meddling, Refusal};
 use crate::suite::case::{Case, case};
 use crate::suite::{Proxy, TestResult, World};
 
@@ -18,6 +18,7 @@ pub(super) fn cases() -> Vec<Case> {
         case!(of_two_autoscaled_pools_the_smaller_grows_first)
             .with_several_pools()
             .with(Feature::Autoscaling),
+        case!(no_pool_shrinks_while_another_lacks_a_ready_node).with_several_pools(),
         case!(a_smaller_count_is_destructive_and_a_larger_one_is_not),
         case!(emptying_the_only_pool_is_destructive).with(Feature::ScaleToZero),
         case!(bounds_below_the_live_count_are_destructive).with(Feature::Autoscaling),
@@ -97,6 +98,17 @@ async fn of_two_autoscaled_pools_the_smaller_grows_first(world: &World) -> TestR
     world.converge(&world.fleet([&spec])).await?;
 
     assert_grew_first(world, 6);
+    Ok(())
+}
+
+async fn no_pool_shrinks_while_another_lacks_a_ready_node(world: &World) -> TestResult {
+    let spec = resized(&world.spec("prod"), 5).node_pool(world.pool("web"));
+    let (cluster, pool) = (world.given(&spec).await?.id, world.pool_view("prod", "web").id);
+    world.sim().meddle(&Meddling::Degrade { cluster, pool })?;
+
+    failure(world.apply(&world.fleet([&resized(&spec, 1)]).timeout(SOON)).await);
+
+    world.assert_no_writes();
     Ok(())
 }
 
