@@ -59,7 +59,7 @@ check_features() {
   done
   found=$(dependencies_of -p anykube-core --all-features)
   if grep -Ex 'http|hyper|reqwest|rustls' <<<"$found"; then fail "core brings HTTP"; fi
-  if grep -rniE 'digitalocean|alibaba|alicloud|amazon|google|\b(aws|eks|gcp|gke)\b|cloudstack|tanzu' core/src; then
+  if grep -rniE 'digitalocean|alibaba|alicloud|amazon|azure|google|\b(aks|aws|eks|gcp|gke)\b|cloudstack|tanzu' core/src; then
     fail "core names a cloud"
   fi
 }

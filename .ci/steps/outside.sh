@@ -16,6 +16,14 @@ for_google_tools() {
     GCE_METADATA_HOST="$GCE_METADATA_HOST" GCE_METADATA_ROOT="$GCE_METADATA_ROOT" GCE_METADATA_IP="$GCE_METADATA_IP" "$@"
 }
 
+# for_azure_tools COMMAND...: gives Microsoft's library an otherwise empty environment, in which every endpoint is the
+# simulator. The witness must never use DefaultAzureCredential, which probes the metadata address.
+for_azure_tools() {
+  env -i HOME="$HOME" AZURE_TENANT_ID="$AZURE_TENANT_ID" AZURE_SUBSCRIPTION_ID="$AZURE_SUBSCRIPTION_ID" \
+    AZURE_CLIENT_ID="$AZURE_CLIENT_ID" AZURE_CLIENT_SECRET="$AZURE_CLIENT_SECRET" \
+    AZURE_AUTHORITY_HOST="$AZURE_AUTHORITY_HOST" AZURE_RESOURCE_MANAGER_ENDPOINT="$AZURE_RESOURCE_MANAGER_ENDPOINT" "$@"
+}
+
 # hold_against_the_description CLIENT: checks the last traffic, as that client passes over a field that it does not know.
 hold_against_the_description() {
   if [ -d "$shared/api" ]; then
@@ -40,6 +48,8 @@ check_witnesses() {
   with_simulators for_aws_tools "$python" testkit/witnesses/aws_kubeconfig.py "$anykube"
   with_simulators for_aws_tools "$python" testkit/witnesses/aws.py
   hold_against_the_description boto3
+  with_simulators for_azure_tools "$python" testkit/witnesses/aks.py
+  hold_against_the_description "Microsoft's client"
   with_simulators for_google_tools "$python" testkit/witnesses/gcp.py
   hold_against_the_description "Google's client"
   # A simulator's service-account key never leaves its process, so a test starts this one.

@@ -29,6 +29,8 @@ impl Clouds {
             start::<anykube_testkit::sim::alicloud::AlicloudSim>,
             #[cfg(feature = "aws")]
             start::<anykube_testkit::sim::aws::AwsSim>,
+            #[cfg(feature = "azure")]
+            start::<anykube_testkit::sim::azure::AzureSim>,
             #[cfg(feature = "cloudstack")]
             start::<anykube_testkit::sim::cloudstack::CloudStackSim>,
             #[cfg(feature = "digitalocean")]

@@ -25,6 +25,8 @@ const HEARTBEAT: Duration = Duration::from_secs(60);
 pub(crate) enum Detail {
     Everything,
     EndsOnly,
+    /// Not even the ends, which a terminal otherwise keeps too.
+    Nothing,
 }
 
 /// Carries out a plan, and shows its steps as they run.
@@ -36,7 +38,7 @@ pub(crate) async fn apply(console: &Console, fleet: Fleet, plan: Plan, detail: D
     });
     let watcher = steps.clone();
     let fleet = fleet.on_event(move |event| watcher.show(event));
-    let waves = Arc::new(Waves::new(console));
+    let waves = Arc::new(Waves::new(console, detail));
     let watcher = waves.clone();
     let fleet = fleet.on_wave(move |event| watcher.show(event));
     let beat = || {

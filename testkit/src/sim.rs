@@ -8,6 +8,8 @@
 pub mod alicloud;
 #[cfg(feature = "aws")]
 pub mod aws;
+#[cfg(feature = "azure")]
+pub mod azure;
 
 mod clock;
 #[cfg(feature = "cloudstack")]

@@ -1,6 +1,7 @@
 //! `demo`: one fleet's whole life on the simulated clouds.
 
 mod canary;
+mod short;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use std::time::{Duration, Instant};
 use anykube::provider::text::printable;
 use anykube::{
     Cluster, Connection, DeleteCluster, Error, ErrorKind, Fleet, KubeconfigRequest, Manifest, Plan,
-    Provider, ProviderExt, Registry, Result, Scaling, Timing,
+    Provider, ProviderExt, Registry, Report, Result, Scaling, Timing,
 };
 
 use crate::Status;
@@ -21,13 +22,22 @@ use crate::table::or_blank;
 
 const PROVISION: Duration = Duration::from_millis(1_000);
 
+/// How much of a plan and its steps is shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Length {
+    /// The totals, and a line for each cluster. The samples then fit on two screens.
+    Short,
+    /// All that `apply` shows, for those who rehearse their own manifests.
+    Full,
+}
+
 pub(crate) fn run(session: &Session<'_>, files: &[PathBuf]) -> Result<Status> {
     let began = Instant::now();
     let registry = anykube::registry();
-    let manifests = if files.is_empty() {
-        samples(&registry)?
+    let (manifests, length) = if files.is_empty() {
+        (samples(&registry)?, Length::Short)
     } else {
-        registry.load(files)?
+        (registry.load(files)?, Length::Full)
     };
     let clouds = Clouds::start(PROVISION, Duration::ZERO)?;
     let timing = session.with_timeout(Timing::default().scaled(clouds.time_scale));
@@ -37,13 +47,11 @@ pub(crate) fn run(session: &Session<'_>, files: &[PathBuf]) -> Result<Status> {
         registry,
         connection,
         manifests: manifests.into_iter().map(for_simulator).collect(),
+        length,
     };
 
     let console = session.console;
-    console.out(&format!(
-        "The real providers now talk HTTP to simulated clouds. No account is used.\n{}",
-        clouds.addresses()
-    ))?;
+    console.out("The real providers now talk HTTP to simulated clouds. No account is used.\n")?;
     session.run(async {
         let aftermath = "the simulated clouds are gone";
         session.guard(aftermath, demo.run()).await?;
@@ -80,19 +88,20 @@ struct Demo<'a> {
     registry: Registry,
     connection: Connection,
     manifests: Vec<Manifest>,
+    length: Length,
 }
 
 impl Demo<'_> {
     async fn run(&mut self) -> Result<()> {
         self.chapter("1. Create the fleet", "apply")?;
-        self.apply(self.fleet()?.plan().await?).await?;
+        self.apply(self.fleet()?.plan().await?, self.length).await?;
 
         self.chapter(
             "2. Plan again: there is no state file, only the clouds",
             "plan",
         )?;
         let again = self.fleet()?.plan().await?;
-        self.show(&again)?;
+        self.show(&again, Length::Full)?;
         if again.has_changes() {
             return Err(Error::new(
                 ErrorKind::Failed,
@@ -102,7 +111,8 @@ impl Demo<'_> {
 
         self.chapter("3. Let each cluster's first pool grow", "apply")?;
         self.grow();
-        self.apply(self.fleet()?.plan().await?).await?;
+        let plan = self.fleet()?.plan().await?;
+        self.apply(plan, Length::Full).await?;
 
         self.chapter(
             "4. Upgrade in waves: the canary fails its check",
@@ -113,10 +123,10 @@ impl Demo<'_> {
         self.fail_the_canary().await?;
 
         self.chapter("5. The canary is well again, so the rest follow", "apply")?;
-        self.apply(self.fleet()?.plan().await?).await?;
+        self.apply(self.fleet()?.plan().await?, self.length).await?;
 
         self.chapter(
-            "6. Fetch the kubeconfigs, shown here without their secrets",
+            "6. Fetch the kubeconfigs",
             "kubeconfig",
         )?;
         self.show_kubeconfigs().await?;
@@ -124,13 +134,13 @@ impl Demo<'_> {
         self.chapter("7. Delete the fleet", "destroy")?;
         let request = DeleteCluster::default();
         let plan = self.fleet()?.plan_destroy(&request).await?;
-        self.apply(plan).await
+        self.apply(plan, self.length).await
     }
 
     fn chapter(&self, title: &str, command: &str) -> Result<()> {
         let title = format!("── {title} ({command}) ");
         let console = self.session.console;
-        console.out(&format!("\n{BOLD}{title:─<79}{BOLD:#}\n\n"))
+        console.out(&format!("\n{BOLD}{title:─<79}{BOLD:#}\n"))
     }
 
     fn fleet(&self) -> Result<Fleet> {
@@ -139,25 +149,40 @@ impl Demo<'_> {
         Ok(self.session.configure(fleet))
     }
 
-    fn show(&self, plan: &Plan) -> Result<()> {
-        // The endpoints were named at the start.
+    fn show(&self, plan: &Plan, length: Length) -> Result<()> {
+        // The simulators' addresses would only distract.
         let mut shown = plan.clone();
         for cluster in &mut shown.clusters {
             cluster.account = None;
         }
-        self.session.console.rendered(&shown.render(true))?;
-        if plan.errors().next().is_some() {
+        let rendered = shown.render(true);
+        let has_errors = plan.errors().next().is_some();
+        if length == Length::Short && !has_errors {
+            return self.session.console.out(&rendered.summary);
+        }
+        self.session.console.rendered(&rendered)?;
+        if has_errors {
             let message = "these manifests cannot be applied to the simulated clouds";
             return Err(Error::new(ErrorKind::Failed, message));
         }
         Ok(())
     }
 
-    async fn apply(&self, plan: Plan) -> Result<()> {
+    async fn carry_out(&self, fleet: Fleet, plan: Plan) -> Report {
+        let detail = match self.length {
+            Length::Short => Detail::Nothing,
+            Length::Full => Detail::EndsOnly,
+        };
+        progress::apply(self.session.console, fleet, plan, detail).await
+    }
+
+    async fn apply(&self, plan: Plan, length: Length) -> Result<()> {
         let console = self.session.console;
-        self.show(&plan)?;
-        console.err("\n");
-        let report = progress::apply(console, self.fleet()?, plan, Detail::EndsOnly).await;
+        self.show(&plan, length)?;
+        let report = self.carry_out(self.fleet()?, plan).await;
+        if length == Length::Short && report.is_success() {
+            console.out(&short::what_was_done(&report))?;
+        }
         let rendered = report.render(true);
         console.err(&rendered.problems);
         console.out(&rendered.summary)?;
@@ -177,9 +202,8 @@ impl Demo<'_> {
         let console = self.session.console;
         let fleet = self.fleet()?.gate(canary::FailingCheck);
         let plan = fleet.plan().await?;
-        self.show(&plan)?;
-        console.err("\n");
-        let report = progress::apply(console, fleet, plan, Detail::EndsOnly).await;
+        self.show(&plan, self.length)?;
+        let report = self.carry_out(fleet, plan).await;
         console.out("\n")?;
         console.rendered(&report.render(true))
     }
@@ -228,7 +252,9 @@ impl Demo<'_> {
                 "{}: signs in with {credentials}",
                 cluster.name
             )));
-            rows.push(printable(&format!("  {}", or_blank(config.server()))));
+            if self.length == Length::Full {
+                rows.push(printable(&format!("  {}", or_blank(config.server()))));
+            }
         }
         self.session.console.out(&(rows.join("\n") + "\n"))
     }

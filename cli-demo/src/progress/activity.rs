@@ -65,8 +65,10 @@ impl Activity {
         if let Some(line) = &self.live_line {
             line.finish_and_clear();
         }
-        let sign = format!("{style}{sign}{style:#}");
-        self.log(&sign, &format!("{}: {word}", self.title));
+        if self.detail != Detail::Nothing {
+            let sign = format!("{style}{sign}{style:#}");
+            self.log(&sign, &format!("{}: {word}", self.title));
+        }
     }
 
     fn log(&self, sign: &str, text: &str) {

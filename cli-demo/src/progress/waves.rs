@@ -11,14 +11,16 @@ use crate::console::Console;
 
 pub(super) struct Waves {
     console: Console,
+    detail: Detail,
     /// The wait of the wave that is next.
     waiting: Mutex<Option<Activity>>,
 }
 
 impl Waves {
-    pub(super) fn new(console: &Console) -> Self {
+    pub(super) fn new(console: &Console, detail: Detail) -> Self {
         Self {
             console: console.clone(),
+            detail,
             waiting: Mutex::default(),
         }
     }
@@ -35,7 +37,7 @@ impl Waves {
         let mut waiting = self.waiting();
         let activity = waiting.get_or_insert_with(|| {
             let title = format!("wave {}: wait for the earlier waves", event.wave);
-            Activity::start(&self.console, &title, Detail::Everything)
+            Activity::start(&self.console, &title, self.detail)
         });
         match &event.kind {
             WaveEventKind::Waiting(holds) => {

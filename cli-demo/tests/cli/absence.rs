@@ -9,6 +9,7 @@ fn locations(world: &World) -> (&'static str, &'static str) {
     match world.cloud {
         "alicloud" => ("cn-hangzhou", "cn-beijing"),
         "aws" => ("us-east-1", "eu-west-1"),
+        "azure" => ("eastus", "westeurope"),
         "cloudstack" => ("zone1", "zone2"),
         "digitalocean" => ("nyc1", "fra1"),
         "gcp" => ("us-central1-a", "europe-west1-b"),

@@ -2,9 +2,13 @@
 #![allow(clippy::unwrap_used, reason = "a helper's panic is a test's failure")]
 
 mod absence;
+mod azure;
 mod calls;
 mod credentials;
+mod demo;
 mod errors;
+#[cfg(unix)]
+mod every_cloud;
 mod exports;
 mod gcp;
 #[cfg(unix)]
@@ -22,6 +26,7 @@ mod rollouts;
 mod secrets;
 #[cfg(unix)]
 mod signals;
+#[cfg(unix)]
 mod simulated;
 mod stalls;
 mod status;

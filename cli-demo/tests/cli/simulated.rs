@@ -1,49 +1,10 @@
-//! `demo` and `sim`.
+//! `sim`.
 
-use crate::world::{CLOUDS, Run, World};
-
-#[test]
-fn the_demo_takes_all_clouds_through_a_life_and_reads_no_ambient_credentials() {
-    let ambient = World::new("digitalocean");
-    let demo = Run::of(&mut ambient.command("demo")).ends(0).narrow();
-    let mut demo = demo
-        .says("6 to create")
-        .says("6 clusters unchanged")
-        .says(
-            "held back in wave 1: demo-aws, demo-cloudstack, demo-digitalocean, demo-gcp, \
-             demo-tanzu",
-        )
-        .says("6 to delete");
-    for cloud in CLOUDS {
-        demo = demo
-            .warns(&format!("demo-{cloud}: upgrade to"))
-            .says(&format!("demo-{cloud}: signs in"))
-            .warns(&format!("demo-{cloud}: delete cluster: done"));
-    }
-    assert_eq!(ambient.sim.request_count(), 0);
-}
-
-#[test]
-fn the_demo_rehearses_a_users_manifest() {
-    let world = World::new("digitalocean");
-    world.edit(
-        "name: demo-digitalocean",
-        "name: mine\nprofile: production\nprotect: true",
-    );
-    Run::of(&mut world.bare("demo -f m.yaml"))
-        .ends(0)
-        .warns("mine: delete cluster: done");
-    world.edit("location: nyc1", "location: moon1");
-    Run::of(&mut world.bare("demo -f m.yaml"))
-        .ends(1)
-        .warns("unknown location `moon1`");
-}
+use crate::world::{Run, World};
 
 /// Ends the server even if the test fails.
-#[cfg(unix)]
 struct Server(std::process::Child);
 
-#[cfg(unix)]
 impl Drop for Server {
     fn drop(&mut self) {
         self.0.kill().ok();
@@ -51,7 +12,6 @@ impl Drop for Server {
 }
 
 /// The binary in a shell that has the variables of `real`, and then reads the file `env`.
-#[cfg(unix)]
 fn after_the_env_file(real: &World, line: &str) -> std::process::Command {
     let mut shell = std::process::Command::new("/bin/sh");
     shell.args(["-c", &format!(r#". ./env && "$0" {line}"#)]);
@@ -61,7 +21,6 @@ fn after_the_env_file(real: &World, line: &str) -> std::process::Command {
     shell
 }
 
-#[cfg(unix)]
 #[test]
 fn the_env_file_sets_aside_the_users_own_aws_account() {
     // This simulator stands for the real account.
@@ -105,7 +64,6 @@ fn the_env_file_sets_aside_the_users_own_aws_account() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn the_env_file_sets_aside_the_users_own_google_account() {
     use anykube_testkit::sim::gcp::{FORBIDDEN_ACCOUNT, GcpSim};
@@ -149,7 +107,6 @@ fn the_env_file_sets_aside_the_users_own_google_account() {
     assert_eq!(real.sim.request_count(), 0);
 }
 
-#[cfg(unix)]
 #[test]
 fn sim_serves_and_records_until_it_is_stopped() {
     use std::os::unix::fs::PermissionsExt;

@@ -8,7 +8,8 @@ use crate::world::{World, on_each_cloud};
 const SWEEP: &str = "destroy --all --owner platform -P";
 
 on_each_cloud!(
-    a_sweep_takes_what_fits_and_names_what_is_protected: alicloud, aws, digitalocean, gcp, tanzu
+    a_sweep_takes_what_fits_and_names_what_is_protected:
+    alicloud, aws, azure, digitalocean, gcp, tanzu
 );
 fn a_sweep_takes_what_fits_and_names_what_is_protected(world: &World) {
     world.multiply(2);

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use anykube_testkit::sim::alicloud::AlicloudSim;
 use anykube_testkit::sim::aws::AwsSim;
+use anykube_testkit::sim::azure::AzureSim;
 use anykube_testkit::sim::cloudstack::CloudStackSim;
 use anykube_testkit::sim::digitalocean::DigitalOceanSim;
 use anykube_testkit::sim::gcp::GcpSim;
@@ -15,9 +16,10 @@ use anykube_testkit::sim::{Settings, Simulator};
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub(crate) const CLOUDS: [&str; 6] = [
+pub(crate) const CLOUDS: [&str; 7] = [
     "alicloud",
     "aws",
+    "azure",
     "cloudstack",
     "digitalocean",
     "gcp",
@@ -29,7 +31,9 @@ pub(crate) const FLEET_CLOUDS: [&str; 4] = ["alicloud", "cloudstack", "digitaloc
 /// Makes a module with one test for each cloud, from a function that takes a [`World`].
 macro_rules! on_each_cloud {
     ($test:ident) => {
-        $crate::world::on_each_cloud!($test: alicloud, aws, cloudstack, digitalocean, gcp, tanzu);
+        $crate::world::on_each_cloud!(
+            $test: alicloud, aws, azure, cloudstack, digitalocean, gcp, tanzu
+        );
     };
     ($test:ident: $($cloud:ident),*) => {
         mod $test {
@@ -70,6 +74,7 @@ impl World {
         let sim = match cloud {
             "alicloud" => Simulator::start(AlicloudSim::default(), settings),
             "aws" => Simulator::start(AwsSim::default(), settings),
+            "azure" => Simulator::start(AzureSim::default(), settings),
             "cloudstack" => Simulator::start(CloudStackSim::default(), settings),
             "digitalocean" => Simulator::start(DigitalOceanSim::default(), settings),
             "gcp" => Simulator::start(GcpSim::default(), settings),

@@ -27,8 +27,9 @@
 //! | add a cloud | [`provider`] |
 //!
 //! # Features
-//! Each cloud is a feature and a module of the same name: `alicloud`, `aws`, `cloudstack`,
-//! `digitalocean`, `gcp` and `tanzu`. None is on by default, and `full` turns on all of them.
+//! Each cloud is a feature and a module of the same name: `alicloud`, `aws`, `azure`,
+//! `cloudstack`, `digitalocean`, `gcp` and `tanzu`. None is on by default, and `full` turns on all
+//! of them.
 
 #[cfg(feature = "alicloud")]
 #[doc(inline)]
@@ -36,6 +37,9 @@ pub use anykube_alicloud as alicloud;
 #[cfg(feature = "aws")]
 #[doc(inline)]
 pub use anykube_aws as aws;
+#[cfg(feature = "azure")]
+#[doc(inline)]
+pub use anykube_azure as azure;
 #[cfg(feature = "cloudstack")]
 #[doc(inline)]
 pub use anykube_cloudstack as cloudstack;
@@ -72,6 +76,7 @@ pub fn registry() -> Registry {
     clouds! {
         "alicloud" => alicloud::Alicloud,
         "aws" => aws::Aws,
+        "azure" => azure::Azure,
         "cloudstack" => cloudstack::CloudStack,
         "digitalocean" => digitalocean::DigitalOcean,
         "gcp" => gcp::Gcp,
@@ -88,6 +93,7 @@ mod tests {
         for (name, compiled_in) in [
             ("alicloud", cfg!(feature = "alicloud")),
             ("aws", cfg!(feature = "aws")),
+            ("azure", cfg!(feature = "azure")),
             ("cloudstack", cfg!(feature = "cloudstack")),
             ("digitalocean", cfg!(feature = "digitalocean")),
             ("gcp", cfg!(feature = "gcp")),

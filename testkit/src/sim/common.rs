@@ -5,15 +5,19 @@
 
 mod dates;
 mod document;
+mod ids;
 mod kubeconfig;
 mod kubernetes;
 mod paging;
 mod paths;
 pub mod schema;
+#[cfg(any(feature = "azure", feature = "gcp"))]
+pub mod signing_key;
 mod version;
 
 pub use dates::{Calendar, DateFormat, real_time_after, whole_milliseconds, whole_seconds};
 pub use document::Document;
+pub use ids::{digest, fingerprint, uuid};
 pub use kubeconfig::{Credentials, Kubeconfig, Layout, encoded_pem};
 pub use kubernetes::{is_cidr, is_label_part, taint_text};
 pub use paging::Page;

@@ -65,7 +65,6 @@ mod controls;
 mod effects;
 mod errors;
 mod json;
-mod key;
 mod logins;
 mod mask;
 mod meddling;

@@ -16,6 +16,7 @@ use anykube::{
 };
 use anykube_testkit::sim::alicloud::AlicloudSim;
 use anykube_testkit::sim::aws::AwsSim;
+use anykube_testkit::sim::azure::AzureSim;
 use anykube_testkit::sim::cloudstack::CloudStackSim;
 use anykube_testkit::sim::digitalocean::DigitalOceanSim;
 use anykube_testkit::sim::gcp::GcpSim;
@@ -290,6 +291,11 @@ async fn version_1_is_carried_out_on_alicloud() {
 #[tokio::test]
 async fn version_1_is_carried_out_on_aws() {
     live(AwsSim::default()).await;
+}
+
+#[tokio::test]
+async fn version_1_is_carried_out_on_azure() {
+    live(AzureSim::default()).await;
 }
 
 #[tokio::test]

@@ -6,13 +6,12 @@ use serde_json::{Value, json};
 
 use super::call::Input;
 use super::errors::{Failure, Outcome};
-use super::json::digest;
 use super::paging::{self, NameFilter};
 use super::pool::{Group, Machine, Pool};
 use super::state::NEVER;
 use super::{GcpSim, places, render};
 use crate::sim::Reply;
-use crate::sim::common::DateFormat;
+use crate::sim::common::{DateFormat, digest};
 
 const DATE: DateFormat = DateFormat::ahead_of_utc(-8, "%Y-%m-%dT%H:%M:%S.000-08:00");
 const ACTIONS: [&str; 13] = [

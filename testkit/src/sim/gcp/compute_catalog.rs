@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::call::Input;
 use super::errors::Outcome;
-use super::json::digest;
 use super::paging::{self, NameFilter};
 use super::{Api, GcpSim, places};
+use crate::sim::common::digest;
 use crate::sim::Reply;
 
 /// Each with its CPUs and its memory in MB.

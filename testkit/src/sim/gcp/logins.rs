@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use base64::Engine;
-use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -13,9 +11,9 @@ use super::call::Input;
 use super::errors::{Failure, Outcome, require};
 use super::{
     AUDIENCE, CLIENT_ID, CLIENT_SECRET, FEDERATED_PRINCIPAL, FORBIDDEN_ACCOUNT, GcpSim,
-    MACHINE_ACCOUNT, PROJECT, REFRESH_TOKEN, SERVICE_ACCOUNT, USER, key,
+    MACHINE_ACCOUNT, PROJECT, REFRESH_TOKEN, SERVICE_ACCOUNT, USER,
 };
-use crate::sim::common::{DateFormat, Document, real_time_after};
+use crate::sim::common::{DateFormat, Document, real_time_after, signing_key};
 use crate::sim::{Reply, Request};
 
 const IAM: &str = "https://www.googleapis.com/auth/iam";
@@ -100,25 +98,9 @@ fn check_refresh_token(sim: &GcpSim, fields: &Fields) -> Outcome<()> {
     Ok(())
 }
 
-/// The claims of a JWT that the service account's key has signed.
-fn signed_claims(assertion: &str) -> Option<Value> {
-    let decode = |part: &str| {
-        BASE64_URL_SAFE_NO_PAD
-            .decode(part.trim_end_matches('='))
-            .ok()
-    };
-    let (message, signature) = assertion.rsplit_once('.')?;
-    let (header, claims) = message.split_once('.')?;
-    let header: Value = serde_json::from_slice(&decode(header)?).ok()?;
-    if header["alg"] != "RS256" || !key::has_signed(message, &decode(signature)?) {
-        return None;
-    }
-    serde_json::from_slice(&decode(claims)?).ok()
-}
-
 fn check_assertion(sim: &GcpSim, assertion: &str) -> Outcome<Value> {
-    let claims = signed_claims(assertion).filter(|_| !sim.gateway.is_revoked);
-    let claims = claims.ok_or_else(|| invalid_grant("Invalid JWT Signature."))?;
+    let signed = signing_key::verify(assertion).filter(|_| !sim.gateway.is_revoked);
+    let (_, claims) = signed.ok_or_else(|| invalid_grant("Invalid JWT Signature."))?;
     if claims["iss"] != SERVICE_ACCOUNT {
         return Err(invalid_grant("Invalid grant: account not found"));
     }

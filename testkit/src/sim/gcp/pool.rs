@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::json::{count, fingerprint, uuid};
+use super::json::count;
 use super::state::{Cluster, Life, NEVER};
-use crate::sim::common::Document;
+use crate::sim::common::{Document, fingerprint, uuid};
 
 #[derive(Debug)]
 pub(super) struct Pool {

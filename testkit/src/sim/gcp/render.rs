@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::json::{digest, fingerprint, is_blank, omit_blanks};
+use super::json::{is_blank, omit_blanks};
 use super::pool::{Group, Pool};
 use super::state::{Cluster, Life, NEVER};
 use super::work::Work;
 use super::{GcpSim, places};
 use crate::sim::Context;
-use crate::sim::common::{DateFormat, Document, Version, encoded_pem};
+use crate::sim::common::{DateFormat, Document, Version, digest, encoded_pem, fingerprint};
 
 const DATE: DateFormat = DateFormat::utc("%Y-%m-%dT%H:%M:%S+00:00");
 /// A real certificate has about as many lines.

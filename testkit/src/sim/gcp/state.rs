@@ -6,10 +6,10 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::errors::{Failure, Outcome};
-use super::json::{fingerprint, omit_blanks, uuid};
+use super::json::omit_blanks;
 use super::pool::Pool;
 use super::{Api, places};
-use crate::sim::common::Document;
+use crate::sim::common::{Document, fingerprint, uuid};
 
 /// The time of what never happens.
 pub(super) const NEVER: Duration = Duration::MAX;

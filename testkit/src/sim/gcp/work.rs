@@ -5,8 +5,9 @@ use std::time::Duration;
 use super::GcpSim;
 use super::effects::{change_nodes, change_settings, fail};
 use super::errors::{Failure, Outcome};
-use super::json::{Edits, uuid};
+use super::json::Edits;
 use super::state::{Cluster, Condition, Life, NEVER};
+use crate::sim::common::uuid;
 use crate::sim::Context;
 
 #[derive(Clone, Debug)]

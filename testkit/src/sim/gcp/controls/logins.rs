@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::sim::common::signing_key;
 use crate::sim::gcp::{
-    AUDIENCE, CLIENT_ID, CLIENT_SECRET, GcpSim, PROJECT, REFRESH_TOKEN, SERVICE_ACCOUNT, key,
+    AUDIENCE, CLIENT_ID, CLIENT_SECRET, GcpSim, PROJECT, REFRESH_TOKEN, SERVICE_ACCOUNT,
 };
 
 impl GcpSim {
@@ -21,7 +22,7 @@ impl GcpSim {
             "type": "service_account",
             "project_id": PROJECT,
             "private_key_id": "0123456789abcdef0123456789abcdef01234567",
-            "private_key": key::private_pem(),
+            "private_key": signing_key::private_pem(),
             "client_email": SERVICE_ACCOUNT,
             "client_id": "100000000000000000001",
             "token_uri": format!("{url}/token"),

@@ -1,16 +1,11 @@
-use aws_lc_rs::rand::SystemRandom;
-use aws_lc_rs::signature::RSA_PKCS1_SHA256;
-use base64::Engine;
-use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::Client;
-use crate::sim::common::Document;
+use crate::sim::common::{Document, signing_key};
 use crate::sim::gcp::auth::CLOUD_PLATFORM;
 use crate::sim::gcp::{
     AUDIENCE, Api, FORBIDDEN_ACCOUNT, GcpSim, IMPERSONATED_ACCOUNT, SERVICE_ACCOUNT, SUBJECT_TOKEN,
-    key,
 };
 use crate::sim::{Request, Simulation};
 
@@ -23,20 +18,7 @@ fn assertion() -> String {
         "iat": now,
         "exp": now + 3600,
     });
-    let parts = [json!({"alg": "RS256"}), claims];
-    let parts = parts.map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()));
-    let message = parts.join(".");
-    let pair = key::pair();
-    let mut signature = vec![0; pair.public_modulus_len()];
-    let random = SystemRandom::new();
-    pair.sign(
-        &RSA_PKCS1_SHA256,
-        &random,
-        message.as_bytes(),
-        &mut signature,
-    )
-    .unwrap();
-    format!("{message}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature))
+    signing_key::sign(&json!({"alg": "RS256"}), &claims)
 }
 
 #[test]

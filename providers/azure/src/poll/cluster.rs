@@ -1,0 +1,93 @@
+//! What a poll sees of the work on a cluster itself.
+
+use anykube_core::provider::reply::unless_default;
+use anykube_core::provider::{Job, Observation};
+use anykube_core::{Cluster, ClusterUpdate, Operation, OperationKind, Phase, Result, Version};
+use serde::{Deserialize, Serialize};
+
+use crate::rules::AzureRules;
+use crate::{ClusterOptions, convert, marks, wire};
+
+const REPAIR: &str = "it may well be serving: remove the cause, and apply again to repair it";
+
+/// What has to read back. This is a stored format.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Evidence {
+    /// AKS's own id for the target. A later cluster of its name has another.
+    pub uid: Option<String>,
+    pub failed_before: bool,
+    pub update: Option<ClusterUpdate>,
+    /// A policy may add or change these tags in the write itself.
+    pub ignored_tags: Vec<String>,
+    pub version: Option<Version>,
+}
+
+impl Evidence {
+    pub(crate) fn about(cluster: &wire::Cluster) -> Self {
+        Self {
+            uid: unless_default(cluster.properties.resource_uid.clone()),
+            failed_before: convert::cluster::state(cluster).phase == Phase::Failed,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn of_update(cluster: &wire::Cluster, update: &ClusterUpdate) -> Self {
+        let patterns = marks::ignored_patterns(&update.spec_options);
+        Self {
+            // No cluster option is a secret, but a tag may be.
+            update: Some(update.clone().without_secrets().0),
+            ignored_tags: patterns.map(Into::into).collect(),
+            ..Self::about(cluster)
+        }
+    }
+
+    fn is_namesake(&self, cluster: &Cluster) -> bool {
+        let uids = self.uid.as_ref().zip(cluster.details.get("uid"));
+        uids.is_some_and(|(ours, its)| its != ours)
+    }
+
+    fn reads_back(&self, update: &ClusterUpdate, cluster: &Cluster) -> bool {
+        let ignoring = ClusterOptions::default().ignored_tags(self.ignored_tags.clone());
+        let update = update.clone().spec_options(ignoring);
+        update.reads_back(&AzureRules, cluster)
+    }
+}
+
+pub(super) fn observe(
+    operation: &Operation,
+    cluster: Option<&Cluster>,
+    job: Job,
+) -> Result<Observation> {
+    let evidence: Evidence = operation.payload()?;
+    let cluster = cluster.filter(|cluster| !evidence.is_namesake(cluster));
+    let mut seen = Observation::new(cluster.map(|cluster| cluster.state.clone()));
+    seen.job = job;
+    let Some(cluster) = cluster else {
+        return Ok(seen);
+    };
+    seen.failed_before = evidence.failed_before;
+    if operation.kind != OperationKind::Delete {
+        seen.hint = REPAIR;
+    }
+    if let Some(update) = &evidence.update {
+        seen.require("the update", evidence.reads_back(update, cluster));
+        // A failed cluster has to take our marks, so that it can be destroyed. The write also
+        // tries a repair, and they stay even if that fails.
+        seen.ignore_health = evidence.failed_before && update.options.is_empty();
+        if seen.ignore_health && seen.missing.is_none() && matches!(seen.job, Job::Failed(_)) {
+            seen.job = Job::Succeeded;
+        }
+    }
+    seen.require_version(evidence.version.as_ref(), cluster.version.as_ref());
+    if operation.kind == OperationKind::Create {
+        // AKS retries by itself, so a create that was reported as failed may have come through.
+        if cluster.state.is_ready() && matches!(seen.job, Job::Failed(_)) {
+            seen.job = Job::Succeeded;
+        }
+        if let Some(pool) = cluster.pools().iter().find(|it| it.state.is_changing()) {
+            seen.waiting_for = Some(format!("pool {} is {}", pool.name, pool.state));
+        }
+    }
+    Ok(seen)
+}

@@ -1,0 +1,87 @@
+//! Pools whose last operation has failed.
+
+use anykube_core::ProviderExt;
+use anykube_testkit::suite::{TestResult, World};
+use serde_json::json;
+
+use super::{
+    PUT, accepted_writes, assert_says, autoscale_web, converge, failure, in_sim, plan, pool, prod,
+    properties, sent, switch, web,
+};
+
+pub(crate) async fn a_repair_neither_resizes_nor_upgrades() -> TestResult {
+    let world = World::new(crate::harness());
+    let spec = prod(&world, web().autoscale(1..=9));
+    converge(&world, &spec).await?;
+    autoscale_web(&world, 6);
+    let before = properties(&world, "web");
+    in_sim(&world, |sim, now| {
+        sim.fail_pool("prod", "web", "InternalError", "it broke", now)
+    });
+
+    converge(&world, &spec).await?;
+
+    assert_eq!(accepted_writes(&world), [PUT]);
+    let body = sent(&world, PUT).remove(0);
+    assert_eq!(body["count"], 6);
+    assert_eq!(body["orchestratorVersion"], before["orchestratorVersion"]);
+    assert_eq!(body.get("nodeImageVersion"), None);
+    assert_eq!(properties(&world, "web")["provisioningState"], "Succeeded");
+    Ok(())
+}
+
+pub(crate) async fn an_update_leaves_a_trailing_pool_at_its_version() -> TestResult {
+    let world = World::new(crate::harness());
+    let mut spec = prod(&world, web());
+    let cluster = converge(&world, &spec).await?;
+    let old = world.pool_view("prod", "web").version;
+    // A pool that the spec does not name stays behind.
+    spec.node_pools.pop();
+    spec.version = world.versions()[1].clone();
+    converge(&world, &spec).await?;
+
+    world.provider().scale(&cluster, "web", 3).await?;
+
+    let web = world.pool_view("prod", "web");
+    assert_eq!((web.version, web.ready_nodes), (old, 3));
+    Ok(())
+}
+
+pub(crate) async fn a_pool_whose_creation_failed_is_repaired_and_never_deleted() -> TestResult {
+    let world = World::new(crate::harness());
+    converge(&world, &prod(&world, web())).await?;
+    let spec = prod(&world, web()).node_pool(pool("batch", &json!({})));
+    switch(&world, |sim| sim.stock_out(true));
+    world.clear_log();
+
+    for _ in 0..2 {
+        failure(&world, &spec).await?;
+    }
+    assert_eq!(accepted_writes(&world), [PUT, PUT]);
+    assert_says(
+        &plan(&world, &spec).await?.to_string(),
+        &["repair", "batch"],
+    );
+
+    switch(&world, |sim| sim.stock_out(false));
+    converge(&world, &spec).await?;
+    assert_eq!(accepted_writes(&world), [PUT]);
+    assert_eq!(world.pool_view("prod", "batch").ready_nodes, 2);
+    Ok(())
+}
+
+pub(crate) async fn a_resize_that_reads_back_and_then_fails_is_no_success() -> TestResult {
+    let world = World::new(crate::harness());
+    let spec = prod(&world, web());
+    converge(&world, &spec).await?;
+    switch(&world, |sim| sim.stock_out(true));
+
+    failure(&world, &prod(&world, web().count(5))).await?;
+    assert_eq!(properties(&world, "web")["count"], 5);
+
+    // The smaller size takes the place of a repair, which would ask for five nodes again.
+    converge(&world, &spec).await?;
+    assert_eq!(accepted_writes(&world), [PUT]);
+    assert_eq!(world.pool_view("prod", "web").ready_nodes, 2);
+    Ok(())
+}

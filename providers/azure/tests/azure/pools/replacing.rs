@@ -1,0 +1,122 @@
+//! Successors, and the deletion of pools.
+
+use anykube_core::NodePoolSpec;
+use anykube_testkit::suite::{TestResult, World};
+use serde_json::json;
+
+use super::{
+    LARGE, PUT, accepted_writes, assert_says, cluster, converge, edit_web, failure, in_sim, plan,
+    pool, prod, properties, refusal, switch, warnings, web,
+};
+
+fn larger(name: &str) -> NodePoolSpec {
+    NodePoolSpec::new(name, LARGE).count(2)
+}
+
+pub(crate) async fn a_successor_keeps_what_has_no_option_and_drops_what_spot_refuses() -> TestResult
+{
+    let world = World::new(crate::harness());
+    let options = json!({"maxPods": 60, "upgradeSettings": {"maxSurge": "2"}});
+    converge(
+        &world,
+        &prod(&world, pool("web", &options).label("tier", "web")),
+    )
+    .await?;
+    edit_web(
+        &world,
+        &json!({"securityProfile": {"enableSecureBoot": true}}),
+    );
+    let spot = prod(&world, pool("web", &json!({"spot": true})));
+
+    let words = ["does not inherit", "`options.upgradeSettings.maxSurge`"];
+    assert_says(&warnings(&plan(&world, &spot).await?), &words);
+    converge(&world, &spot).await?;
+
+    let new = properties(&world, "web");
+    assert_eq!(world.pool_view("prod", "web").name, "we78vx");
+    assert_eq!(new["securityProfile"]["enableSecureBoot"], true);
+    assert_eq!(new["maxPods"], 60);
+    assert_eq!(new["nodeLabels"]["tier"], "web");
+
+    converge(&world, &prod(&world, pool("web", &json!({"spot": false})))).await?;
+    let regular = properties(&world, "web");
+    assert_eq!(regular["nodeLabels"], json!({"tier": "web"}));
+    assert_eq!(regular["nodeTaints"], json!(null));
+    Ok(())
+}
+
+pub(crate) async fn the_only_system_pool_is_succeeded_by_a_system_pool() -> TestResult {
+    let world = World::new(crate::harness());
+    converge(&world, &cluster(&world, [web()])).await?;
+    let spot = cluster(&world, [pool("web", &json!({"spot": true}))]);
+    assert_says(&refusal(&world, &spot).await, &["cannot be spot"]);
+
+    converge(&world, &cluster(&world, [larger("web")])).await?;
+
+    assert_eq!(accepted_writes(&world)[..2], [PUT, "agent_pools_delete"]);
+    assert_eq!(properties(&world, "web")["mode"], "System");
+    Ok(())
+}
+
+pub(crate) async fn long_names_with_one_stem_get_successors_of_their_own() -> TestResult {
+    let world = World::new(crate::harness());
+    let names = ["workerpool01", "workerpool02"];
+    converge(
+        &world,
+        &cluster(&world, names.map(|name| pool(name, &json!({})))),
+    )
+    .await?;
+
+    converge(&world, &cluster(&world, names.map(larger))).await?;
+
+    for name in names {
+        let new = world.pool_view("prod", name);
+        assert_eq!((new.name.len(), new.ready_nodes), (12, 2));
+        assert_eq!(new.machine_types, [LARGE]);
+    }
+    Ok(())
+}
+
+pub(crate) async fn without_quota_for_a_successor_the_old_pool_stays() -> TestResult {
+    let world = World::new(crate::harness());
+    converge(&world, &prod(&world, web())).await?;
+    // The new nodes would fit in place of the old, but not beside them.
+    switch(&world, |sim| sim.set_cpu_quota(Some(12)));
+    world.clear_log();
+
+    assert_says(
+        &failure(&world, &prod(&world, larger("web"))).await?,
+        &["quota"],
+    );
+
+    assert!(accepted_writes(&world).is_empty());
+    assert_eq!(world.pool_view("prod", "web").ready_nodes, 2);
+    Ok(())
+}
+
+pub(crate) async fn a_disruption_budget_fails_a_replacement_and_is_never_overridden() -> TestResult
+{
+    let world = World::new(crate::harness());
+    converge(&world, &prod(&world, web())).await?;
+    let block = |blocked| {
+        in_sim(&world, |sim, now| {
+            sim.block_drains("prod", "web", blocked, now)
+        })
+    };
+    let spec = prod(&world, larger("web"));
+    block(true);
+
+    failure(&world, &spec).await?;
+    assert_eq!(world.view("prod").pools.len(), 3);
+    assert!(
+        world
+            .writes()
+            .iter()
+            .all(|entry| !entry.request.query.contains("disruption"))
+    );
+
+    block(false);
+    converge(&world, &spec).await?;
+    assert_eq!(world.pool_view("prod", "web").machine_types, [LARGE]);
+    Ok(())
+}
