@@ -119,6 +119,10 @@ impl Fleet {
                 connection.profile = profile.clone();
                 registry.connect(&manifest.provider, &connection)
             });
+            let mut scope = rules.scope(&manifest.spec);
+            if let Ok(provider) = provider.as_deref() {
+                scope = provider.account().complete(scope);
+            }
             members.push(Member {
                 spec: Arc::new(manifest.spec.clone()),
                 owner: manifest.owner.clone(),
@@ -126,7 +130,8 @@ impl Fleet {
                 profile,
                 rules,
                 provider: provider.clone(),
-                scope: rules.scope(&manifest.spec),
+                scope,
+                identity: rules.identity(&manifest.spec.name, &manifest.spec.options),
                 manifest: Some(Arc::new(manifest)),
             });
         }
@@ -254,7 +259,7 @@ impl Fleet {
     }
 
     /// Starts no further cluster once this many, and at least one, have failed. Those that the plan
-    /// found [failed](Condition::Failed) count too.
+    /// found [failed](Condition::Failed) count too, and so do those that it has yet to repair.
     #[must_use]
     pub fn max_failures(mut self, clusters: impl Into<Option<usize>>) -> Self {
         self.max_failures = clusters.into().map(|clusters| clusters.max(1));

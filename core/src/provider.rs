@@ -14,6 +14,7 @@ mod option_types;
 mod options;
 pub(crate) mod rules;
 pub(crate) mod timing;
+mod unseen_work;
 pub(crate) mod verdict;
 
 #[doc(inline)]
@@ -28,7 +29,7 @@ pub use crate::support::memo::Memo;
 pub use crate::support::{json, reply, text, yaml};
 pub use async_trait::async_trait;
 pub use cluster_reads::{ClusterReader, ClusterReads, Listed};
-pub use constraints::{ClusterLimit, Constraints};
+pub use constraints::{ClusterLimit, Constraints, RequiredPools};
 pub(crate) use driver::check_reached;
 pub use driver::{
     AddonDriver, ClusterDriver, ClusterListing, Comparison, Driver, GetCluster, ListClusters,
@@ -42,3 +43,4 @@ pub use option_types::OptionTypes;
 pub(crate) use option_types::OptionsType;
 pub use options::Setting;
 pub use rules::{AddonFacts, Change, Effect, Rules};
+pub use unseen_work::UnseenWork;

@@ -58,9 +58,15 @@ pub(crate) struct Kubeconfig {
     /// Use the cluster's private endpoint
     #[arg(long)]
     pub(crate) private: bool,
+    /// Use the cluster's DNS endpoint, on a cloud that has a separate one
+    #[arg(long, conflicts_with = "private")]
+    pub(crate) dns: bool,
     /// How it signs in, on a cloud that offers both ways
     #[arg(long, value_name = "KIND")]
     pub(crate) credentials: Option<Credentials>,
+    /// Get the administrator's, on a cloud that has one beside the user's
+    #[arg(long)]
+    pub(crate) admin: bool,
     /// Merge into $KUBECONFIG, or else ~/.kube/config, instead of printing
     #[arg(long)]
     pub(crate) merge: bool,

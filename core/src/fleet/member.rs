@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::policy::ownership::Ownership;
+use crate::policy::ownership::{Ownership, refusal};
 use crate::provider::Rules;
 use crate::{
     AccountKey, Cluster, ClusterSpec, Fault, Fleet, Manifest, NumberReadings, Provider, Result,
@@ -49,6 +49,8 @@ pub(crate) struct Member {
     /// An error if there are no credentials, which makes only this cluster unreadable.
     pub(crate) provider: Result<Arc<dyn Provider>>,
     pub(crate) scope: Scope,
+    /// The [key](Rules::identity) under which its cloud keeps it, if that is not its name.
+    pub(crate) identity: Option<String>,
     /// The manifest that it comes from, for pointing into its files.
     pub(crate) manifest: Option<Arc<Manifest>>,
 }
@@ -60,7 +62,8 @@ impl Member {
             cloud: provider.account().provider.clone(),
             profile: None,
             rules: provider.rules(),
-            scope: provider.rules().scope(&spec),
+            scope: provider.account().complete(provider.rules().scope(&spec)),
+            identity: provider.rules().identity(&spec.name, &spec.options),
             spec: Arc::new(spec),
             provider: Ok(provider),
             manifest: None,
@@ -71,6 +74,24 @@ impl Member {
         Ownership::of(cluster.owner.as_deref(), &self.owner) == Ownership::Ours
     }
 
+    /// Refuses a pinned id from another project, so that a copied manifest cannot reach the
+    /// original. A listing of this project would call that cluster gone.
+    pub(crate) fn check_pinned_project(&self) -> Result<()> {
+        let Some(id) = &self.spec.id else {
+            return Ok(());
+        };
+        let Some(pinned) = self.rules.project_in_id(id.as_str()) else {
+            return Ok(());
+        };
+        let message = match &self.scope.project {
+            Some(project) if project == pinned => return Ok(()),
+            Some(project) => format!("the pinned cluster {id} is not in the project {project}"),
+            None => format!("the cluster {id} is pinned, but no project is set"),
+        };
+        let hint = format!("if you mean that cluster, state its project `{pinned}` in `options`");
+        Err(refusal(message, hint))
+    }
+
     /// Gives each fault its place in the manifest, if there is one.
     pub(crate) fn locate(&self, mut faults: Vec<Fault>) -> Vec<Fault> {
         if let Some(manifest) = &self.manifest {
@@ -78,6 +99,12 @@ impl Member {
         }
         faults
     }
+
+    /// What no two clusters of one listing share.
+    pub(crate) fn identity_or_name(&self) -> &str {
+        self.identity.as_ref().unwrap_or(&self.spec.name)
+    }
+
     pub(crate) fn key(&self) -> Key<'_> {
         let endpoint = self
             .provider
@@ -90,7 +117,7 @@ impl Member {
             self.profile.as_deref(),
             &self.scope,
             &self.spec.location,
-            &self.spec.name,
+            self.identity_or_name(),
             &self.owner,
         )
     }
@@ -107,6 +134,21 @@ impl Member {
         }
     }
 
+    /// The scope to list if the usual one is refused.
+    pub(crate) fn narrow_scope(&self) -> Option<Scope> {
+        let narrow = self.rules.narrow_scope(&self.spec)?;
+        (narrow != self.scope).then_some(narrow)
+    }
+
+    /// Where its spec puts it, for messages. A listing may span more than that.
+    pub(crate) fn place(&self) -> Scope {
+        let mut place = self.located_scope();
+        if place.project.is_none() {
+            place.project = self.narrow_scope().and_then(|narrow| narrow.project);
+        }
+        place
+    }
+
     pub(crate) fn with_numbers(&self, readings: &NumberReadings) -> Self {
         let mut member = self.clone();
         if !readings.is_empty() {
@@ -116,8 +158,8 @@ impl Member {
     }
 }
 
-/// What pairs a plan's cluster with a fleet's: provider, endpoint, profile, scope, location, name
-/// and owner.
+/// What pairs a plan's cluster with a fleet's: provider, endpoint, profile, scope, location,
+/// identity or name, and owner.
 pub(crate) type Key<'a> = (
     &'a str,
     Option<&'a str>,

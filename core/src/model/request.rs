@@ -151,8 +151,12 @@ pub struct KubeconfigRequest {
     pub lifetime: Option<Duration>,
     /// Whether it points at the private endpoint.
     pub private: bool,
+    /// Whether it points at the DNS endpoint, which the cloud keeps beside the other two.
+    pub dns: bool,
     /// How it signs its user in.
     pub credentials: Option<KubeconfigCredentials>,
+    /// Whether it is the administrator's, which bypasses the cluster's own sign-in.
+    pub admin: bool,
 }
 
 impl KubeconfigRequest {
@@ -170,10 +174,24 @@ impl KubeconfigRequest {
         self
     }
 
+    /// Sets whether it points at the DNS endpoint. It cannot be [`private`](Self::private) too.
+    #[must_use]
+    pub fn dns(mut self, dns: bool) -> Self {
+        self.dns = dns;
+        self
+    }
+
     /// Sets how it signs its user in.
     #[must_use]
     pub fn credentials(mut self, credentials: KubeconfigCredentials) -> Self {
         self.credentials = Some(credentials);
+        self
+    }
+
+    /// Sets whether it is the administrator's.
+    #[must_use]
+    pub fn admin(mut self, admin: bool) -> Self {
+        self.admin = admin;
         self
     }
 }

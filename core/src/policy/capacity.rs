@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::ownership::refusal;
 use super::pool_view::{PoolView, PoolsByName};
-use crate::{NodePool, NodePoolSpec, Phase, Result, Scaling, Taint, TaintEffect};
+use crate::{
+    Error, ErrorKind, NodePool, NodePoolSpec, Phase, Result, Retry, Scaling, Taint, TaintEffect,
+};
 
 /// The nodes before and after a [`Step`](crate::Step), or a whole [`Plan`](crate::Plan).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,6 +111,7 @@ pub(crate) fn shows_its_size(pool: &NodePool) -> bool {
 /// Refuses to resize or replace a working pool of unknown size, as that could end any number of
 /// nodes unseen.
 pub(crate) fn check_size_is_known(pool: &NodePool) -> Result<()> {
+    check_size_was_read(pool)?;
     let works = matches!(pool.state.phase, Phase::Ready | Phase::Degraded);
     if shows_its_size(pool) || !works {
         return Ok(());
@@ -124,6 +127,15 @@ pub(crate) fn check_size_is_known(pool: &NodePool) -> Result<()> {
     Err(refusal(message, hint))
 }
 
+/// `Ok` unless the read of the pool's size failed in a way that may pass.
+pub(crate) fn check_size_was_read(pool: &NodePool) -> Result<()> {
+    let Some(reason) = &pool.size_unread else {
+        return Ok(());
+    };
+    let message = format!("the size of pool {} was not read: {reason}", pool.name);
+    Err(Error::new(ErrorKind::Transport, message).with_retry(Retry::Safe))
+}
+
 /// Whether a pool has or will have a node, as far as that can be told without listing nodes.
 pub(crate) fn has_capacity(pool: &NodePool) -> Option<bool> {
     pool.count
@@ -131,17 +143,19 @@ pub(crate) fn has_capacity(pool: &NodePool) -> Option<bool> {
         .map(|count| count > 0)
 }
 
+/// Where its nodes were not read, this goes by its size.
+pub(crate) fn has_ready_node(pool: &NodePool) -> Option<bool> {
+    pool.ready_nodes()
+        .map(|ready| ready > 0)
+        .or(has_capacity(pool))
+}
+
 /// Refuses the loss of `pool` if that would leave the cluster without a ready node.
 pub(crate) fn check_spare(pool: &NodePool, others: &[NodePool]) -> Result<()> {
-    let works = |pool: &NodePool| {
-        pool.ready_nodes()
-            .map(|ready| ready > 0)
-            .or(has_capacity(pool))
-    };
-    if works(pool) == Some(false)
+    if has_ready_node(pool) == Some(false)
         || others
             .iter()
-            .any(|other| other.state.is_ready() && works(other) == Some(true))
+            .any(|other| other.state.is_ready() && has_ready_node(other) == Some(true))
     {
         return Ok(());
     }

@@ -13,7 +13,7 @@ pub use self::requests::{
     Comparison, GetCluster, ListClusters, ListElsewhere, ListPools, Review, ReviewRequest,
     UpdateCluster, UpdatePool, UpgradeCluster, UpgradePool,
 };
-use super::Observation;
+use super::{Observation, UnseenWork};
 use crate::{
     Addon, AddonId, AddonSpec, AssociatedResource, Catalog, Cluster, ClusterRef, ClusterSpec,
     CreateCluster, CreateNodePool, DeleteCluster, Error, Feature, Kubeconfig, KubeconfigRequest,
@@ -104,6 +104,15 @@ pub trait ClusterDriver: Send + Sync {
         Ok(None)
     }
 
+    /// [`queued_work`](Self::queued_work), with the failures that no state shows. Override both
+    /// where the cloud keeps a record of its jobs.
+    async fn unseen_work(&self, cluster: &ClusterRef) -> Result<UnseenWork> {
+        Ok(UnseenWork {
+            queued: self.queued_work(cluster).await?,
+            ..UnseenWork::default()
+        })
+    }
+
     /// Creates a cluster. A short version stands for the newest that matches, and a taken name is
     /// `AlreadyExists` on clouds with unique names.
     async fn create_cluster(&self, request: &CreateCluster) -> Result<Operation>;
@@ -114,6 +123,16 @@ pub trait ClusterDriver: Send + Sync {
 
     /// Upgrades a cluster to a version from [`Catalog::upgrades`]. An absent one is `NotFound`.
     async fn upgrade_cluster(&self, request: &UpgradeCluster<'_>) -> Result<Operation>;
+
+    /// For [`Feature::Repair`]: has the cloud bring a failed cluster to its present settings, and
+    /// changes none of them. An absent one is `NotFound`, and a repeat is harmless.
+    ///
+    /// The handle is an [`Update`](crate::OperationKind::Update). Core allows for the old failure
+    /// to show for a while.
+    async fn repair_cluster(&self, cluster: &ClusterRef) -> Result<Operation> {
+        let _ = cluster;
+        Err(Error::unsupported(Feature::Repair.what()))
+    }
 
     /// Deletes a cluster with its pools. One that is absent or already being deleted is success.
     /// Where [pools block that](super::Constraints::pools_block_deletion), one with a pool is
@@ -200,6 +219,12 @@ pub trait PoolDriver: Send + Sync {
     async fn upgrade_pool(&self, request: &UpgradePool<'_>) -> Result<Operation> {
         let _ = request;
         Err(Error::unsupported(Feature::PoolVersions.what()))
+    }
+
+    /// For [`Feature::Repair`]: like [`ClusterDriver::repair_cluster`], for a failed pool.
+    async fn repair_pool(&self, cluster: &ClusterRef, pool: &PoolId) -> Result<Operation> {
+        let _ = (cluster, pool);
+        Err(Error::unsupported(Feature::Repair.what()))
     }
 
     /// Deletes a pool with its nodes, unless a cluster has [exactly one](crate::Pools::One). One

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use futures_util::future::join_all;
 
-use crate::provider::{ClusterListing, ListClusters, ListElsewhere, Review, ReviewRequest, Rules};
+use crate::provider::{
+    ClusterListing, ListClusters, ListElsewhere, Review, ReviewRequest, Rules, UnseenWork,
+};
 use crate::{
     Account, Addon, AddonId, AddonSpec, AssociatedResource, Catalog, Cluster, ClusterRef,
     ClusterSpec, ClusterUpdate, CreateCluster, CreateNodePool, DeleteCluster, Error, Fault,
@@ -190,6 +192,14 @@ pub trait ClusterLifecycle: Send + Sync {
         Ok(None)
     }
 
+    /// [`queued_work`](Self::queued_work), with the failures that no state shows.
+    async fn unseen_work(&self, cluster: &ClusterRef) -> Result<UnseenWork> {
+        Ok(UnseenWork {
+            queued: self.queued_work(cluster).await?,
+            ..UnseenWork::default()
+        })
+    }
+
     /// One cluster, or `None` if the cloud says that it is gone or never was.
     async fn get(&self, cluster: &ClusterRef) -> Result<Option<Cluster>>;
 
@@ -227,6 +237,12 @@ pub trait ClusterLifecycle: Send + Sync {
     ) -> Result<Operation> {
         let _ = want;
         self.upgrade(cluster, to).await
+    }
+
+    /// Has the cloud bring a failed cluster to its present settings. An absent one is `NotFound`,
+    /// and a repeat is harmless.
+    async fn repair(&self, cluster: &ClusterRef) -> Result<Operation> {
+        Err(Error::unsupported(Feature::Repair.what()).with_resource(cluster))
     }
 
     /// Deletes a cluster with its pools. One that is absent or already being deleted is success.
@@ -329,6 +345,13 @@ pub trait NodePoolLifecycle: Send + Sync {
     ) -> Result<Operation> {
         let _ = want;
         self.upgrade(cluster, pool, to).await
+    }
+
+    /// Has the cloud bring a failed pool to its present settings. An absent one is `NotFound`, and
+    /// a repeat is harmless.
+    async fn repair(&self, cluster: &ClusterRef, pool: &PoolId) -> Result<Operation> {
+        let _ = cluster;
+        Err(Error::unsupported(Feature::Repair.what()).with_resource(pool))
     }
 
     /// Deletes a pool with its nodes. One that is absent is success. The last pool is refused where

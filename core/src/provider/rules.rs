@@ -1,7 +1,7 @@
 use super::{Constraints, OptionTypes};
 use crate::{
     Addon, AddonId, AddonSpec, Capabilities, Cluster, ClusterSpec, ClusterUpdate, Connection, Edit,
-    Fault, NodePool, NodePoolSpec, NodePoolUpdate, Provider, Result, Scope,
+    Fault, NodePool, NodePoolSpec, NodePoolUpdate, Options, Provider, Result, Scope,
 };
 
 /// What a [`Registry`](crate::Registry) needs to know about a cloud in order to read its manifests
@@ -54,6 +54,39 @@ pub trait Rules: Send + Sync {
         Scope::at(&want.location)
     }
 
+    /// The scope to list instead if that of [`scope`](Self::scope) is refused as `Permission`. It
+    /// has to hold the spec's cluster, if that exists.
+    fn narrow_scope(&self, want: &ClusterSpec) -> Option<Scope> {
+        let _ = want;
+        None
+    }
+
+    /// The key under which the cloud keeps a cluster, where that is not its name and location.
+    /// Core asks with the name and options of specs and of listed clusters, and compares the keys.
+    /// It also shows them, so make them readable.
+    ///
+    /// A cluster under a spec's key in another location is then refused. One with the spec's name
+    /// under another key is a different cluster, but the spec's is not created while that one has
+    /// its owner's mark and no spec of the fleet means it.
+    fn identity(&self, name: &str, options: &Options) -> Option<String> {
+        let _ = (name, options);
+        None
+    }
+
+    /// Whether a cluster's spec with these options leaves this tag to someone else, on the cluster
+    /// and on its pools. Such a tag is no difference, and an update carries its present value.
+    fn ignores_tag(&self, spec_options: &Options, key: &str) -> bool {
+        let _ = (spec_options, key);
+        false
+    }
+
+    /// The project that a cluster's id names, where ids hold one. A look-up by that id goes there,
+    /// and a spec that pins it is refused in any other project.
+    fn project_in_id<'a>(&self, id: &'a str) -> Option<&'a str> {
+        let _ = id;
+        None
+    }
+
     /// The scope in which the [`Catalog`](crate::Catalog) is asked about this spec. By default it
     /// is the listing's, with the spec's location. Add a qualifier for each setting on which the
     /// offer depends, such as a release channel.
@@ -68,6 +101,13 @@ pub trait Rules: Send + Sync {
     /// in place.
     fn effect(&self, change: &Change<'_>) -> Option<Effect> {
         let _ = change;
+        None
+    }
+
+    /// How many nodes `pool` has after this `edit` of its cluster, if the edit moves pools and the
+    /// result is known. A plan shows the sums.
+    fn count_after_cluster_edit(&self, edit: &Edit, pool: &NodePool) -> Option<u32> {
+        let _ = (edit, pool);
         None
     }
 
@@ -97,6 +137,13 @@ pub trait Rules: Send + Sync {
     /// An update without which deleting this pool may fail. An apply and `delete_pool` send it
     /// first.
     fn before_pool_delete(&self, seen: &NodePool) -> Option<NodePoolUpdate> {
+        let _ = seen;
+        None
+    }
+
+    /// What the user should know before this pool is deleted. A plan that prunes or replaces it
+    /// says so.
+    fn pool_deletion_warning(&self, seen: &NodePool) -> Option<String> {
         let _ = seen;
         None
     }
@@ -180,8 +227,8 @@ pub enum Effect {
     NewNodesOnly,
     /// By an update that restarts or replaces nodes in turn.
     Rolling,
-    /// By an update of the cluster that ends nodes outside its pools. It is refused while the same
-    /// plan brings up nodes, which have to be there first.
+    /// By an update of the cluster that ends nodes, in its pools or outside them. It is refused
+    /// while the same plan brings up nodes, which have to be there first.
     Destructive,
     /// Only by a new pool. For a cluster or add-on this is a refusal.
     Replace,

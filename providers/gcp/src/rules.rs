@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use anykube_core::provider::{AddonFacts, Change, Constraints, Effect, OptionTypes, Rules};
 use anykube_core::{
-    AddonSpec, Capabilities, Cluster, ClusterSpec, ClusterUpdate, Fault, Feature, Impact, NodePool,
-    NodePoolSpec, NodePoolUpdate, Options, Pools, Scope,
+    AddonSpec, Capabilities, Cluster, ClusterSpec, ClusterUpdate, Edit, Fault, Feature, Impact,
+    NodePool, NodePoolSpec, NodePoolUpdate, Options, Pools, Scope,
 };
 
 use crate::catalog::CHANNEL;
-use crate::{ClusterOptions, PoolOptions, addons};
+use crate::{ClusterOptions, PoolOptions, addons, names};
 
 static CAPABILITIES: Capabilities = Capabilities::new(
     Pools::Any,
@@ -22,6 +22,7 @@ static CAPABILITIES: Capabilities = Capabilities::new(
         Feature::MarkExisting,
         Feature::StoredProtection,
         Feature::PrivateKubeconfig,
+        Feature::DnsKubeconfig,
         Feature::KubeconfigCredentials,
         Feature::ConcurrentPoolChanges,
         Feature::Autoscaling,
@@ -56,6 +57,7 @@ impl Rules for GcpRules {
     fn constraints(&self) -> Constraints {
         let mut constraints = Constraints::default();
         constraints.pool_labels = &["cloud.google.com/gke-nodepool"];
+        constraints.is_unlisted_machine_type = Some(pool::is_custom_machine_type);
         // A roll may wait an hour for each node's disruption budgets.
         constraints.step_limit = Some(Duration::from_hours(3));
         constraints
@@ -75,6 +77,10 @@ impl Rules for GcpRules {
         scope
     }
 
+    fn project_in_id<'a>(&self, id: &'a str) -> Option<&'a str> {
+        Some(names::parse(id)?.project)
+    }
+
     fn catalog_scope(&self, want: &ClusterSpec) -> Scope {
         let mut scope = self.scope(want);
         scope.location = Some(want.location.clone());
@@ -88,8 +94,16 @@ impl Rules for GcpRules {
         if change.pool.is_some() {
             pool::effect(change)
         } else {
-            cluster::effect(change.edit)
+            cluster::effect(change)
         }
+    }
+
+    fn count_after_cluster_edit(&self, edit: &Edit, seen: &NodePool) -> Option<u32> {
+        cluster::count_after(edit, seen)
+    }
+
+    fn pool_deletion_warning(&self, seen: &NodePool) -> Option<String> {
+        pool::deletion_warning(seen)
     }
 
     fn split_cluster_update(&self, update: ClusterUpdate, seen: &Cluster) -> Vec<ClusterUpdate> {

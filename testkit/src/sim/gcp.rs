@@ -63,6 +63,7 @@ mod compute;
 mod compute_catalog;
 mod controls;
 mod effects;
+mod encryption;
 mod errors;
 mod json;
 mod logins;
@@ -254,6 +255,9 @@ impl Simulation for GcpSim {
             "refresh_token",
             "subject_token",
             "subjectToken",
+            // A pool's, which can hold start-up scripts and keys.
+            "metadata",
+            "!disable-legacy-endpoints",
         ]
     }
 

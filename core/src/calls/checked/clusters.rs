@@ -3,7 +3,8 @@ use async_trait::async_trait;
 use super::{Checked, UpdateCheck};
 use crate::calls::listing;
 use crate::provider::{
-    ClusterListing, GetCluster, ListClusters, ListElsewhere, UpdateCluster, UpgradeCluster,
+    ClusterListing, GetCluster, ListClusters, ListElsewhere, UnseenWork, UpdateCluster,
+    UpgradeCluster,
 };
 use crate::{
     AssociatedResource, Cluster, ClusterLifecycle, ClusterRef, ClusterUpdate, CreateCluster,
@@ -73,6 +74,10 @@ impl ClusterLifecycle for Checked {
         self.driver.queued_work(cluster).await
     }
 
+    async fn unseen_work(&self, cluster: &ClusterRef) -> Result<UnseenWork> {
+        self.driver.unseen_work(cluster).await
+    }
+
     async fn get(&self, cluster: &ClusterRef) -> Result<Option<Cluster>> {
         self.get_for(cluster, &Options::default()).await
     }
@@ -121,6 +126,14 @@ impl ClusterLifecycle for Checked {
         };
         self.about(cluster, self.driver.upgrade_cluster(&request))
             .await
+    }
+
+    async fn repair(&self, cluster: &ClusterRef) -> Result<Operation> {
+        let call = async {
+            self.require(Feature::Repair)?;
+            Ok(self.driver.repair_cluster(cluster).await?.after_failure())
+        };
+        self.about(cluster, call).await
     }
 
     async fn delete(&self, cluster: &ClusterRef, request: &DeleteCluster) -> Result<Operation> {

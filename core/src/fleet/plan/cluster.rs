@@ -5,9 +5,12 @@ use std::borrow::Cow;
 
 use super::UntouchedPool;
 use super::creation::{creation_edits, expected, first_call};
-use super::mismatch::manifest_field;
+use super::mismatch::{manifest_field, work_left};
+use super::nodes;
 use super::pools::PoolSteps;
+use super::repair::failure_to_repair;
 use super::schedule::Schedule;
+use super::unhealthy::is_record;
 use super::versions::{Upgrade, outstanding_upgrade};
 use crate::policy::admit::cluster_omissions;
 use crate::policy::diff::Diff;
@@ -18,7 +21,7 @@ use crate::policy::takeover::Takeover;
 use crate::provider::{Effect, Rules};
 use crate::{
     Action, Cluster, ClusterSpec, ClusterUpdate, Consents, Edit, Error, ErrorKind, Fault, Feature,
-    Field, Phase, Result, RunState, State, Step, Version,
+    Field, Impact, Phase, Result, RunState, State, Step, Version,
 };
 
 /// Collects one cluster's steps, and all else that its plan says.
@@ -122,6 +125,7 @@ impl<'a> Planner<'a> {
             self.schedule
                 .push(Step::in_place(Action::StartCluster, edits));
         }
+        self.schedule_pool_changes(pools.repairs);
         self.plan_cluster_update(&cluster, awaits_capacity);
         self.schedule.in_sequence(addons.before_pools);
         self.schedule_pool_changes(pools.updates);
@@ -138,6 +142,8 @@ impl<'a> Planner<'a> {
         self.schedule
             .in_sequence(pools.replacements.into_iter().map(|it| it.step));
         self.schedule_pool_changes(pools.scale_downs);
+        // The pools' other steps may mend what made a roll fail.
+        self.resume_failed_rolls(&pools.upgradable);
         if !is_degraded {
             self.schedule.in_parallel(addons.waits_for_nodes);
         }
@@ -152,6 +158,8 @@ impl<'a> Planner<'a> {
         if is_degraded {
             self.defer_until_recovered();
         }
+        self.plan_cluster_repair(seen);
+        self.check_stopped_cluster(&cluster);
     }
 
     pub(super) fn pool_view<'c>(&self, cluster: &'c Cluster) -> PoolView<'c>
@@ -162,6 +170,7 @@ impl<'a> Planner<'a> {
             rules: self.rules,
             cluster,
             owner: self.owner,
+            spec_options: &self.want.options,
         }
     }
 
@@ -178,6 +187,29 @@ impl<'a> Planner<'a> {
         self.warnings.extend_from_slice(&seen.warnings);
         if self.want.protect.is_some() && seen.protection_unknown.is_some() {
             self.not_compared.push(Field::Protect.to_string());
+        }
+    }
+
+    /// Refuses steps that a cluster which stays stopped would not take.
+    fn check_stopped_cluster(&mut self, cluster: &Cluster) {
+        let is_closed = cluster.state.phase == Phase::Stopped
+            && self.rules.constraints().stopped_clusters_take_no_changes;
+        let is_taken = |step: &&Step| {
+            let only_records =
+                step.action == Action::UpdateCluster && step.edits.iter().all(is_record);
+            step.action.is_wait() || only_records
+        };
+        let mut refused = self
+            .schedule
+            .steps
+            .iter()
+            .filter(|it| !is_taken(it))
+            .peekable();
+        if is_closed && refused.peek().is_some() {
+            let work = work_left(refused);
+            let message = format!("a stopped cluster takes no changes, and this needs: {work}");
+            let hint = "set `state: running`, and stop it again afterwards";
+            self.faults.push(Fault::new("state", message).hint(hint));
         }
     }
 
@@ -211,11 +243,11 @@ impl<'a> Planner<'a> {
             }
         }
         if self.needs_update("", &diff, Resource::Cluster) {
-            self.schedule.push(Step::new(
-                Action::UpdateCluster,
-                diff.impact(),
-                diff.edits(),
-            ));
+            let mut step = Step::new(Action::UpdateCluster, diff.impact(), diff.edits());
+            if step.impact == Impact::Destructive {
+                step.nodes = nodes::moved(self.pool_view(cluster), &step.edits);
+            }
+            self.schedule.push(step);
         }
     }
 
@@ -272,7 +304,10 @@ pub(crate) fn steps_left(view: PoolView<'_>, want: &ClusterSpec, prune: bool) ->
     if !planner.failures.is_empty() {
         return Err(Error::from_faults(ErrorKind::Failed, planner.failures));
     }
-    Ok(planner.schedule.steps)
+    match failure_to_repair(view.rules, view.cluster, &planner.schedule.steps) {
+        Some(error) => Err(error),
+        None => Ok(planner.schedule.steps),
+    }
 }
 
 /// The warning for the edits that the present nodes will not get.

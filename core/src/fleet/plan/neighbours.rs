@@ -7,6 +7,7 @@ use super::listings::place;
 use super::observe::Listing;
 use super::task::PlanTask;
 use crate::policy::elsewhere::Missing;
+use crate::policy::ownership::is_in_place;
 use crate::provider::ClusterLimit;
 use crate::{AccountKey, Cluster, Fault, Phase, Provider, Result};
 
@@ -32,10 +33,17 @@ impl PlanTask<'_> {
             claimants.iter().all(|other| ptr::eq(*other, member))
         };
 
-        // A listing may span several locations.
+        // A listing may span several locations, and one that lacks a cluster does not disprove an
+        // earlier one. If that failed, `near` has taken its place.
+        let first = self.shared.listings.first(provider, member).await;
+        let first = first.unwrap_or_default();
+        let only_in_first = first
+            .named(&spec.name)
+            .filter(|cluster| near.with_id(&cluster.id).is_none());
         let misplaced = near
             .named(&spec.name)
-            .filter(|cluster| !cluster.is_in(&spec.location));
+            .chain(only_in_first)
+            .filter(|cluster| !is_in_place(member.rules, spec, cluster));
         if let Some(found) = missing.find_among(misplaced.filter(is_unclaimed)) {
             return Ok(Some(found.clone()));
         }
