@@ -4,7 +4,10 @@ use crate::world::{World, on_each_cloud};
 
 on_each_cloud!(a_cloud_has_its_own_limit_unless_one_is_given);
 fn a_cloud_has_its_own_limit_unless_one_is_given(world: &World) {
-    let own = if world.cloud == "aws" { "3h" } else { "1h" };
+    let own = match world.cloud {
+        "aws" | "gcp" => "3h",
+        _ => "1h",
+    };
     for (flag, limit) in [
         ("", own),
         ("--timeout 1h", "1h"),
