@@ -3,8 +3,9 @@
 use std::fs::{self, File};
 use std::process::Command;
 
+use anykube::azure::ClusterOptions;
 use anykube::{AddonSpec, ClusterSpec, Manifest, NodePoolSpec};
-use anykube_testkit::sim::{SeedCluster, SeedPool, Simulator};
+use anykube_testkit::sim::{SeedCluster, SeedPool, Simulator, azure};
 use tempfile::TempDir;
 
 use crate::Result;
@@ -13,7 +14,7 @@ use crate::measure::{Cost, measure, median};
 pub(crate) const OWNER: &str = "bench";
 const MANIFESTS: &str = "fleet.yaml";
 pub(crate) const POOLS: [&str; 3] = ["p0", "p1", "p2"];
-/// The pools of a cluster on EKS and GKE.
+/// The pools of a cluster on EKS, AKS and GKE.
 pub(crate) const TWO_POOLS: [&str; 2] = ["p0", "p1"];
 /// A cluster in a region of GKE has each pool in three zones.
 pub(crate) const GKE_REGION: &str = "us-central1";
@@ -44,6 +45,11 @@ pub(crate) fn regional_cluster(index: usize) -> SeedCluster {
         cluster = cluster.pool(SeedPool::new(name, NODES * GKE_ZONES).owner(OWNER));
     }
     cluster
+}
+
+/// An AKS cluster is known by its resource group, so every spec names one.
+pub(crate) fn in_resource_group(spec: ClusterSpec) -> ClusterSpec {
+    spec.options(ClusterOptions::default().resource_group(azure::GROUP))
 }
 
 pub(crate) struct Bench {
@@ -78,6 +84,9 @@ impl Bench {
                 spec.node_pools.push(wanted);
             }
             spec.addons.extend(addon.map(AddonSpec::new));
+            if self.sim.cloud() == "azure" {
+                spec = in_resource_group(spec);
+            }
             specs.push(spec);
         }
         self.write(specs)

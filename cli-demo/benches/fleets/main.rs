@@ -2,9 +2,10 @@
 //! measured run of `anykube` or OpenTofu in another.
 //!
 //! `cargo bench -p anykube-cli` runs every group. Name some after `--` to run only those:
-//! `validate`, `plan`, `create`, `growth`, `quota` (which takes about ten minutes) and `peer`
-//! (which needs `ANYKUBE_PEER`).
+//! `validate`, `plan`, `create`, `growth`, `quota` and `buckets` (which both take minutes) and
+//! `peer` (which needs `ANYKUBE_PEER`).
 
+mod buckets;
 mod fleet;
 mod growth;
 mod measure;
@@ -15,6 +16,7 @@ use std::error::Error;
 use std::time::Duration;
 
 use anykube_testkit::sim::aws::AwsSim;
+use anykube_testkit::sim::azure::AzureSim;
 use anykube_testkit::sim::digitalocean::DigitalOceanSim;
 use anykube_testkit::sim::gcp::GcpSim;
 use anykube_testkit::sim::{Settings, Simulation, Simulator, alicloud, cloudstack, tanzu};
@@ -26,14 +28,16 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 type Group = (&'static str, fn() -> Result);
 
 const LATENCY: Duration = Duration::from_millis(50);
+const MINUTE: Duration = Duration::from_secs(60);
 const SHORT_PROVISIONING: Duration = Duration::from_secs(6);
-const GROUPS: [Group; 6] = [
+const GROUPS: [Group; 7] = [
     ("validate", validate),
     ("plan", plans),
     ("create", create),
     ("peer", peer::compare),
     ("growth", growth::run),
     ("quota", quota::run),
+    ("buckets", buckets::run),
 ];
 
 fn main() -> Result {
@@ -110,6 +114,7 @@ fn plans() -> Result {
     plan::<alicloud::AlicloudSim>(&[1, 100, 1_000], &POOLS, Some("metrics-server"))?;
     plan::<AwsSim>(&[1, 100, 1_000], &TWO_POOLS, None)?;
     plan_among_strangers(100, 900)?;
+    plan::<AzureSim>(&[1, 100, 1_000], &TWO_POOLS, None)?;
     plan_regional(&[1, 100, 1_000])?;
     plan::<cloudstack::CloudStackSim>(&[1, 100, 1_000], &POOLS, None)?;
     plan::<tanzu::TanzuSim>(&[1, 100, 1_000], &POOLS, None)

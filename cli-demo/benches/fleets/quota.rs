@@ -1,15 +1,11 @@
 //! Creating many clusters under DigitalOcean's real rate limits.
 
-use std::time::Duration;
-
 use anykube::Connection;
 use anykube_testkit::sim::digitalocean::{DigitalOceanSim, RateLimits, Switches};
 use anykube_testkit::sim::{Settings, Simulator};
 
 use crate::fleet::Bench;
-use crate::{LATENCY, Result, row};
-
-const MINUTE: Duration = Duration::from_secs(60);
+use crate::{LATENCY, MINUTE, Result, row};
 
 pub(crate) fn run() -> Result {
     // These take 11 minutes and nearly three hours in real time.

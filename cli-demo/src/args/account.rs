@@ -24,7 +24,7 @@ pub(crate) struct Place {
     /// A region, a zone, or MANAGEMENT-CLUSTER/PROVISIONER
     #[arg(long)]
     location: Option<String>,
-    /// A project, on clouds that have them
+    /// A project or resource group, on clouds that have them
     #[arg(long)]
     project: Option<String>,
     /// A profile or context in the vendor's own configuration file

@@ -125,10 +125,7 @@ impl Demo<'_> {
         self.chapter("5. The canary is well again, so the rest follow", "apply")?;
         self.apply(self.fleet()?.plan().await?, self.length).await?;
 
-        self.chapter(
-            "6. Fetch the kubeconfigs",
-            "kubeconfig",
-        )?;
+        self.chapter("6. Fetch the kubeconfigs", "kubeconfig")?;
         self.show_kubeconfigs().await?;
 
         self.chapter("7. Delete the fleet", "destroy")?;

@@ -22,6 +22,28 @@ const AWS: &[(&str, &str)] = &[
     ("ANYKUBE_AWS_REGIONS", ""),
 ];
 
+const AZURE: &[(&str, &str)] = &[
+    // Hides az's logins, whose subscriptions a manifest can name.
+    ("AZURE_CONFIG_DIR", "/dev/null"),
+    ("AZURE_CLIENT_CERTIFICATE_PATH", ""),
+    ("AZURE_FEDERATED_TOKEN_FILE", ""),
+    ("ARM_CLIENT_CERTIFICATE", ""),
+    ("ARM_CLIENT_CERTIFICATE_PATH", ""),
+    ("ARM_CLIENT_ID", ""),
+    ("ARM_CLIENT_SECRET", ""),
+    ("ARM_CLIENT_SECRET_FILE_PATH", ""),
+    ("ARM_ENVIRONMENT", ""),
+    ("ARM_METADATA_HOSTNAME", ""),
+    ("ARM_OIDC_TOKEN", ""),
+    ("ARM_OIDC_TOKEN_FILE_PATH", ""),
+    ("ARM_SUBSCRIPTION_ID", ""),
+    ("ARM_TENANT_ID", ""),
+    ("ARM_USE_MSI", ""),
+    ("ARM_USE_OIDC", ""),
+    ("IDENTITY_ENDPOINT", ""),
+    ("IDENTITY_HEADER", ""),
+];
+
 const GCP: &[(&str, &str)] = &[
     // Hides gcloud's configurations, which a manifest can name, and the logins beside them.
     ("CLOUDSDK_CONFIG", "/dev/null"),
@@ -51,8 +73,10 @@ const GCP: &[(&str, &str)] = &[
 /// Each of those variables, with a value that disarms it.
 pub(super) fn overrides() -> impl Iterator<Item = (String, String)> {
     let aws = if cfg!(feature = "aws") { AWS } else { &[] };
+    let azure = if cfg!(feature = "azure") { AZURE } else { &[] };
     let gcp = if cfg!(feature = "gcp") { GCP } else { &[] };
     aws.iter()
+        .chain(azure)
         .chain(gcp)
         .map(|&(name, value)| (name.into(), value.into()))
 }
