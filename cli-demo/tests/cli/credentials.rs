@@ -1,4 +1,4 @@
-//! `kubeconfig --credentials` and `--dns`.
+//! `kubeconfig --credentials`, `--admin` and `--dns`.
 
 use serde_json::json;
 
@@ -62,6 +62,8 @@ fn an_unknown_kind_and_a_cloud_without_the_choice_are_refused() {
         let run = world.refused(&format!("kubeconfig @ -P --credentials {kind}"));
         assert_eq!(run.warns("either a plugin or a token").out, "");
     }
+    let run = world.refused("kubeconfig @ -P --admin");
+    assert_eq!(run.warns("the administrator's kubeconfig").out, "");
 }
 
 #[test]

@@ -13,16 +13,7 @@ on_each_cloud!(each_mishap_has_one_error_with_a_way_out);
 fn each_mishap_has_one_error_with_a_way_out(world: &World) {
     let mut transcript = String::new();
     let mut check = |mishap: &str, run: Run| {
-        let run = run.ends(1).warns("help:");
-        assert_eq!(
-            run.err
-                .lines()
-                .filter(|line| line.starts_with("error:"))
-                .count(),
-            1,
-            "{}",
-            run.both()
-        );
+        let run = run.one_error();
         assert!(
             run.err.lines().all(|line| line.chars().count() <= 80),
             "{}",
@@ -118,7 +109,7 @@ fn a_cloud_without_credentials_does_not_stop_the_others() {
 #[test]
 fn a_rate_limit_wait_shows_without_being_asked_for() {
     let world = World::new("digitalocean");
-    let throttled = Fault::Refuse(Refusal::Throttled(Duration::from_secs(3)));
+    let throttled = Fault::Refuse(Refusal::Throttled(Duration::from_secs(2)));
     world
         .sim
         .inject(FaultRule::on(CallKind::ListClusters, throttled));
@@ -163,10 +154,15 @@ fn a_misspelt_location_or_pool_is_never_taken_for_nothing_to_do(world: &World) {
         format!("get clusters {place}"),
         format!("export --all --owner platform {place}"),
         format!("destroy demo-{cloud} --owner platform {place} --yes"),
-        "destroy -f typo.yaml --yes".into(),
     ] {
         world.run(&line).ends(1).warns("did you mean");
     }
+    // An AKS cluster is found by its resource group and name, so the error says where it stands.
+    let advice = match cloud {
+        "azure" => "the cluster is in",
+        _ => "did you mean",
+    };
+    world.refused("destroy -f typo.yaml --yes").warns(advice);
     world
         .run(&format!(
             "scale demo-{cloud} no-such-pool 1 --provider {cloud} --yes"

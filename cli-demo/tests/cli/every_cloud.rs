@@ -47,7 +47,11 @@ fn command(worlds: &[World], line: &str) -> Command {
 fn assert_upgraded_through(worlds: &[World], last: u32) {
     for world in worlds {
         let cloud = world.cloud;
-        let minor = if wave_of(cloud) <= last { "1.36" } else { "1.35" };
+        let minor = if wave_of(cloud) <= last {
+            "1.36"
+        } else {
+            "1.35"
+        };
         let cluster = world.sim.contents().clusters.remove(0);
         let of_pools = cluster.pools.iter().filter_map(|it| it.version.as_ref());
         for version in of_pools.chain([&cluster.version]) {

@@ -11,16 +11,7 @@ use crate::world::{Run, World};
 const APPLY: &str = "apply -f m.yaml --yes";
 
 fn control<T>(world: &World, action: impl FnOnce(&mut GcpSim) -> T) -> T {
-    let outcome = world.sim.with(|sim: &mut GcpSim, _| action(sim));
-    outcome.unwrap()
-}
-
-#[track_caller]
-fn one_error(run: Run) -> Run {
-    let run = run.ends(1).warns("help:");
-    let errors = run.err.lines().filter(|line| line.starts_with("error:"));
-    assert_eq!(errors.count(), 1, "{}", run.both());
-    run
+    world.control(|sim: &mut GcpSim, _| action(sim))
 }
 
 #[test]
@@ -29,7 +20,10 @@ fn a_disabled_api_is_one_error_that_says_how_to_enable_it() {
     world.multiply(3);
     control(&world, |sim| sim.disable_api(Api::Container, true));
 
-    one_error(world.refused(APPLY)).warns("gcloud services enable container.googleapis.com");
+    world
+        .refused(APPLY)
+        .one_error()
+        .warns("gcloud services enable container.googleapis.com");
 }
 
 #[test]
@@ -37,7 +31,7 @@ fn a_spent_quota_is_one_error_that_says_where_to_raise_it() {
     let world = World::new("gcp");
     control(&world, |sim| sim.spend_quota(true));
 
-    one_error(world.run(APPLY)).warns("iam-admin/quotas");
+    world.run(APPLY).one_error().warns("iam-admin/quotas");
     assert_eq!(world.sim.contents().clusters, []);
 }
 
@@ -51,7 +45,7 @@ fn a_revoked_login_is_one_error_that_says_how_to_log_in() {
     apply.env_remove("CLOUDSDK_AUTH_ACCESS_TOKEN");
     apply.env("GOOGLE_APPLICATION_CREDENTIALS", "login.json");
 
-    one_error(Run::of(&mut apply)).warns("gcloud auth");
+    Run::of(&mut apply).one_error().warns("gcloud auth");
 }
 
 #[test]

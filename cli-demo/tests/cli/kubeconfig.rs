@@ -3,6 +3,7 @@
 use std::fs;
 
 use anykube::provider::yaml;
+use anykube_testkit::sim::CallKind;
 use serde_json::{Value, json};
 
 use crate::world::{Run, World, wait_until};
@@ -89,15 +90,19 @@ fn what_the_user_added_outlasts_new_credentials() {
 fn an_edit_made_under_kubectls_lock_is_kept() {
     let world = two_clusters();
     world.write("a.lock", "");
-    let requests = world.sim.request_count();
+    world.sim.take_log();
     let mut child = world
         .command(&format!("kubeconfig {ONE} -P --merge"))
         .env("KUBECONFIG", "a")
         .spawn()
         .unwrap();
-    wait_until(|| world.sim.request_count() > requests);
+    wait_until(|| {
+        let log = world.sim.log();
+        log.iter()
+            .any(|entry| entry.call.action == CallKind::ReadKubeconfig)
+    });
     // Time for a merge that ignores the lock to show itself.
-    std::thread::sleep(std::time::Duration::from_secs(2));
+    std::thread::sleep(std::time::Duration::from_millis(300));
     assert!(
         child.try_wait().unwrap().is_none(),
         "the merge did not wait for the lock"

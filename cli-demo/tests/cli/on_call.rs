@@ -90,21 +90,32 @@ fn a_lower_maximum_shows_the_nodes_that_go() {
     );
 }
 
+const READS: [&str; 4] = [
+    "describe @",
+    "kubeconfig @",
+    "export @",
+    "get pools --cluster @",
+];
+
 on_each_cloud!(a_manifest_stands_for_the_flags_and_guards_the_owner);
 fn a_manifest_stands_for_the_flags_and_guards_the_owner(world: &World) {
-    let reads = [
-        "describe @",
-        "kubeconfig @",
-        "export @",
-        "get pools --cluster @",
-    ];
     world.refused("describe @ -f m.yaml").warns("no cluster");
     world.ok("apply -f m.yaml --yes");
-    for line in reads {
+    for line in READS {
         assert_ne!(world.ok(&format!("{line} -f m.yaml")).out, "", "{line}");
     }
     assert_eq!(world.json("export @ -f m.yaml")["owner"], "platform");
 
+    world.edit("owner: platform", "owner: others");
+    world
+        .refused("scale @ web 3 --yes -f m.yaml")
+        .warns("belongs to `platform`, not to `others`");
+}
+
+/// All commands find their cluster in one way, so one cloud will do.
+#[test]
+fn every_command_with_a_manifest_refuses_another_owners_cluster() {
+    let world = World::applied("digitalocean");
     world.edit("owner: platform", "owner: others");
     let changes = [
         "scale @ web 3 --yes",
@@ -114,7 +125,7 @@ fn a_manifest_stands_for_the_flags_and_guards_the_owner(world: &World) {
         "stop @ --yes",
         "start @ --yes",
     ];
-    for line in reads.into_iter().chain(changes) {
+    for line in READS.into_iter().chain(changes) {
         world
             .refused(&format!("{line} -f m.yaml"))
             .warns("belongs to `platform`, not to `others`");

@@ -28,6 +28,17 @@ fn add_secrets(world: &World) {
                 "  - configFrom: values.yaml\n    name: metrics-server",
             );
         }
+        "azure" => {
+            world.write("values.yaml", &format!("version: one-{CANARY}"));
+            world.edit(
+                "  resourceGroup:",
+                "  windows: {adminUsername: operator, passwordFrom: password.txt}\n  resourceGroup:",
+            );
+            world.edit(
+                "  - name: keda",
+                "  - {name: azurepolicy, configFrom: values.yaml}",
+            );
+        }
         "cloudstack" => world.edit(
             "  controlNodes: 1",
             "  registry: {url: 'https://registry.example', username: me, \

@@ -1,6 +1,6 @@
 //! `sim`.
 
-use crate::world::{Run, World};
+use crate::world::{Run, World, signal, wait_until};
 
 /// Ends the server even if the test fails.
 struct Server(std::process::Child);
@@ -9,6 +9,14 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.0.kill().ok();
     }
+}
+
+/// Starts `sim`, and waits for its file `env`.
+fn serve(world: &World, flags: &str) -> Server {
+    let mut sim = world.bare(&format!("sim --env-file env --provision-ms 100 {flags}"));
+    let server = Server(sim.spawn().unwrap());
+    wait_until(|| world.path("env").exists());
+    server
 }
 
 /// The binary in a shell that has the variables of `real`, and then reads the file `env`.
@@ -26,9 +34,7 @@ fn the_env_file_sets_aside_the_users_own_aws_account() {
     // This simulator stands for the real account.
     let real = World::new("aws");
     let url = real.sim.url();
-    let mut sim = real.bare("sim --env-file env --provision-ms 100");
-    let _server = Server(sim.spawn().unwrap());
-    crate::world::wait_until(|| real.path("env").exists());
+    let _server = serve(&real, "");
     let profile = format!(
         "[profile prod]\naws_access_key_id = dummy-id\naws_secret_access_key = dummy-secret\n\
          endpoint_url = {url}\n"
@@ -65,15 +71,43 @@ fn the_env_file_sets_aside_the_users_own_aws_account() {
 }
 
 #[test]
+fn the_env_file_sets_aside_the_users_own_azure_account() {
+    // This simulator stands for the real account.
+    let real = World::new("azure");
+    let _server = serve(&real, "");
+    std::fs::create_dir(real.path("az")).unwrap();
+    real.write(
+        "az/azureProfile.json",
+        r#"{"subscriptions": [{"id": "real-subscription", "name": "prod"}]}"#,
+    );
+
+    let rehearse = |line: &str| {
+        let mut shell = after_the_env_file(&real, line);
+        shell.envs([
+            ("AZURE_CONFIG_DIR", "az"),
+            ("ARM_CLIENT_ID", "real-client"),
+            ("ARM_CLIENT_SECRET", "dummy-real-secret"),
+            ("ARM_SUBSCRIPTION_ID", "real-subscription"),
+            ("ARM_TENANT_ID", "real-tenant"),
+        ]);
+        Run::of(&mut shell)
+    };
+    rehearse("apply -f m.yaml --yes").ends(0).says("Complete.");
+    rehearse("get clusters --provider azure --profile prod")
+        .ends(1)
+        .warns("/dev/null/azureProfile.json");
+
+    assert_eq!(real.sim.request_count(), 0);
+}
+
+#[test]
 fn the_env_file_sets_aside_the_users_own_google_account() {
     use anykube_testkit::sim::gcp::{FORBIDDEN_ACCOUNT, GcpSim};
 
     // This simulator stands for the real account.
     let real = World::new("gcp");
     let url = real.sim.url();
-    let mut sim = real.bare("sim --env-file env --provision-ms 100");
-    let _server = Server(sim.spawn().unwrap());
-    crate::world::wait_until(|| real.path("env").exists());
+    let _server = serve(&real, "");
     real.write("key.json", &GcpSim::service_account_file(&url).to_string());
     std::fs::create_dir_all(real.path("gcloud/configurations")).unwrap();
     real.write(
@@ -111,17 +145,9 @@ fn the_env_file_sets_aside_the_users_own_google_account() {
 fn sim_serves_and_records_until_it_is_stopped() {
     use std::os::unix::fs::PermissionsExt;
 
-    use crate::world::{signal, wait_until};
-
     for stop in ["INT", "TERM"] {
         let world = World::new("cloudstack");
-        let mut sim = Server(
-            world
-                .bare("sim --env-file env --record wire.jsonl --provision-ms 100")
-                .spawn()
-                .unwrap(),
-        );
-        wait_until(|| world.path("env").exists());
+        let mut sim = serve(&world, "--record wire.jsonl");
         let env = world.read("env");
         let variables = env.lines().map(|line| {
             line.strip_prefix("export ")

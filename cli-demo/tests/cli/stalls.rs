@@ -6,7 +6,7 @@ use std::process::Child;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::world::{Run, World, on_each_cloud};
+use crate::world::{CLOUDS, Run, World};
 
 /// Less than the limit for one request, so that only `--timeout` can have ended a run by then.
 const STUCK_AFTER: Duration = Duration::from_secs(45);
@@ -63,11 +63,29 @@ fn finish(mut child: Child) -> Run {
     child.wait_with_output().unwrap().into()
 }
 
-on_each_cloud!(a_stalled_read_ends_at_the_timeout);
-fn a_stalled_read_ends_at_the_timeout(world: &World) {
-    let proxy = proxy(world, "");
+/// Runs `destroy` and these commands on each cloud, all at once, as each waits out its timeout.
+fn assert_reads_time_out(worlds: &[World], lines: &[&str]) {
+    let mut reads = Vec::new();
+    let mut destroys = Vec::new();
+    for world in worlds {
+        let proxy = proxy(world, "");
+        let start = |line: &str| start_through(world, &proxy, &format!("{line} -P --timeout 2s"));
+        destroys.push(start("destroy @ --owner platform --yes"));
+        for line in lines {
+            reads.push(start(line));
+        }
+    }
+    for run in reads.into_iter().map(finish) {
+        run.ends(1).warns("after 2s").warns("nothing was changed");
+    }
+    for run in destroys.into_iter().map(finish) {
+        run.ends(1).warns("within 2s");
+    }
+}
+
+#[test]
+fn a_stalled_read_ends_at_the_timeout_in_every_command() {
     let lines = [
-        "get clusters",
         "describe @",
         "export --all --owner platform",
         "kubeconfig @",
@@ -76,17 +94,13 @@ fn a_stalled_read_ends_at_the_timeout(world: &World) {
         "pool delete @ web --yes",
         "stop @ --yes",
     ];
-    let destroy = start_through(
-        world,
-        &proxy,
-        "destroy @ --owner platform --yes -P --timeout 3s",
-    );
-    let children =
-        lines.map(|line| start_through(world, &proxy, &format!("{line} -P --timeout 3s")));
-    for run in children.map(finish) {
-        run.ends(1).warns("after 3s").warns("nothing was changed");
-    }
-    finish(destroy).ends(1).warns("within 3s");
+    assert_reads_time_out(&[World::new("digitalocean")], &lines);
+}
+
+/// A cloud's first request stalls, be it a login or a listing, whatever the command.
+#[test]
+fn a_stalled_read_ends_at_the_timeout_on_every_cloud() {
+    assert_reads_time_out(&CLOUDS.map(World::new), &["get clusters"]);
 }
 
 #[test]

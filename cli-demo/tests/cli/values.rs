@@ -20,8 +20,8 @@ fn add_secret_options(world: &World) {
             "      systemDisk:",
             &format!("      userData: join {OLD}\n      systemDisk:"),
         ),
-        // No option of EKS can hold a secret.
-        "aws" => world.edit("  env: demo", &format!("  env: demo\n  registry: {url}")),
+        // No option of EKS or AKS can hold a secret.
+        "aws" | "azure" => world.edit("  env: demo", &format!("  env: demo\n  registry: {url}")),
         "cloudstack" => {
             world.write("password.txt", "registry-password");
             let registry =
@@ -76,6 +76,7 @@ fn set_addon_values(world: &World, lines: impl Fn(&str) -> String) {
     let (name, key) = match world.cloud {
         "alicloud" => ("nginx-ingress-controller", "IngressSlbSpec"),
         "aws" => ("coredns", "corefile"),
+        "azure" => ("azurepolicy", "version"),
         _ => ("cert-manager", "namespace"),
     };
     world.write(
@@ -116,7 +117,7 @@ fn a_secret_option_is_in_no_output(world: &World) {
     world.assert_converged();
 }
 
-on_each_cloud!(a_hidden_option_that_differs_is_written: alicloud, aws, digitalocean, tanzu);
+on_each_cloud!(a_hidden_option_that_differs_is_written: alicloud, aws, azure, digitalocean, tanzu);
 fn a_hidden_option_that_differs_is_written(world: &World) {
     apply_secret_options(world);
     change_secret_options(world);
@@ -193,7 +194,7 @@ fn an_export_says_what_it_left_out_and_plans_as_unchanged(world: &World) {
     }
 }
 
-on_each_cloud!(an_old_addon_value_is_hidden_when_config_clears_it: alicloud, aws, tanzu);
+on_each_cloud!(an_old_addon_value_is_hidden_when_config_clears_it: alicloud, aws, azure, tanzu);
 fn an_old_addon_value_is_hidden_when_config_clears_it(world: &World) {
     use_secret_file(world);
     world.ok("apply -f m.yaml --yes");
@@ -238,7 +239,7 @@ fn a_saved_plan_with_raw_values_is_carried_out_and_not_repeated(world: &World) {
 }
 
 on_each_cloud!(
-    no_checkpoint_event_or_report_holds_a_secret_option: alicloud, aws, digitalocean, tanzu
+    no_checkpoint_event_or_report_holds_a_secret_option: alicloud, aws, azure, digitalocean, tanzu
 );
 fn no_checkpoint_event_or_report_holds_a_secret_option(world: &World) {
     apply_secret_options(world);
@@ -271,7 +272,7 @@ fn no_checkpoint_event_or_report_holds_a_secret_option(world: &World) {
 on_each_cloud!(a_recording_holds_no_secret_setting);
 fn a_recording_holds_no_secret_setting(world: &World) {
     add_secret_options(world);
-    if ["alicloud", "aws", "tanzu"].contains(&world.cloud) {
+    if ["alicloud", "aws", "azure", "tanzu"].contains(&world.cloud) {
         use_secret_file(world);
     }
     let (lines, recorded) = mpsc::channel();

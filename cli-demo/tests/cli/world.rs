@@ -12,7 +12,7 @@ use anykube_testkit::sim::cloudstack::CloudStackSim;
 use anykube_testkit::sim::digitalocean::DigitalOceanSim;
 use anykube_testkit::sim::gcp::GcpSim;
 use anykube_testkit::sim::tanzu::TanzuSim;
-use anykube_testkit::sim::{Settings, Simulator};
+use anykube_testkit::sim::{Context, Settings, Simulation, Simulator};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -189,6 +189,14 @@ impl World {
             .says("No changes");
     }
 
+    /// Reaches what only this cloud's simulator has.
+    pub(crate) fn control<S: Simulation, T>(
+        &self,
+        action: impl FnOnce(&mut S, &Context) -> T,
+    ) -> T {
+        self.sim.with(action).unwrap()
+    }
+
     pub(crate) fn writes(&self) -> usize {
         self.sim
             .log()
@@ -250,13 +258,20 @@ impl Run {
         self
     }
 
+    /// Expects a failure with one error, which has a way out.
+    #[track_caller]
+    pub(crate) fn one_error(self) -> Self {
+        let run = self.ends(1).warns("help:");
+        let errors = run.err.lines().filter(|line| line.starts_with("error:"));
+        assert_eq!(errors.count(), 1, "{}", run.both());
+        run
+    }
+
+    /// Expects 80 columns, but for an id that is longer by itself and has a line of its own.
     #[track_caller]
     pub(crate) fn narrow(self) -> Self {
-        assert!(
-            self.out.lines().all(|line| line.chars().count() <= 80),
-            "too wide:\n{}",
-            self.out
-        );
+        let fits = |line: &str| line.chars().count() <= 80 || !line.trim().contains(' ');
+        assert!(self.out.lines().all(fits), "too wide:\n{}", self.out);
         self
     }
 
