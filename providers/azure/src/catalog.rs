@@ -78,7 +78,10 @@ fn unsupported_if_forbidden(error: Error) -> Error {
 /// `None` for anything but a size of machine that the subscription can have in the region.
 fn machine_type(sku: &Sku, region: &str) -> Option<MachineType> {
     for restriction in &sku.restrictions {
-        let is_here = restriction.values.iter().any(|it| it.eq_ignore_ascii_case(region));
+        let is_here = restriction
+            .values
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(region));
         if is_here && restriction.kind.eq_ignore_ascii_case("Location") {
             return None;
         }
@@ -106,11 +109,19 @@ impl Client {
     /// The versions of the scope's region, or `None` without the right to list them.
     pub(crate) async fn offer(&self, scope: &Scope) -> Result<Option<Arc<Offer>>> {
         let region = region_of(scope)?;
-        let segments = ["providers", PROVIDER, "locations", region, "kubernetesVersions"];
+        let segments = [
+            "providers",
+            PROVIDER,
+            "locations",
+            region,
+            "kubernetesVersions",
+        ];
         let read = async {
             let operation = "managed_clusters_list_kubernetes_versions";
             let request = self.request(operation, Method::GET, &segments);
-            Ok(Offer::from(self.json::<Versions>(Some(region), request).await?))
+            Ok(Offer::from(
+                self.json::<Versions>(Some(region), request).await?,
+            ))
         };
         match self.caches.offers.get(region.into(), read).await {
             Err(error) if error.kind() == ErrorKind::Permission => Ok(None),
@@ -144,7 +155,10 @@ impl Client {
     async fn read_locations(&self) -> Result<Vec<Location>> {
         let first = self.request("subscriptions_list_locations", Method::GET, &["locations"]);
         let mut locations = Vec::new();
-        for found in self.pages(None, first, |it: &Region| it.name.clone()).await? {
+        for found in self
+            .pages(None, first, |it: &Region| it.name.clone())
+            .await?
+        {
             // These are geographies, such as `europe`.
             if !found.metadata.region_type.eq_ignore_ascii_case("Logical") {
                 let mut location = Location::new(found.name);
@@ -163,7 +177,10 @@ impl Client {
             .query("$filter", format!("location eq '{region}'"));
         let id = |sku: &Sku| format!("{}/{}", sku.resource_type, sku.name);
         let skus = self.pages(None, first, id).await?;
-        Ok(skus.iter().filter_map(|sku| machine_type(sku, region)).collect())
+        Ok(skus
+            .iter()
+            .filter_map(|sku| machine_type(sku, region))
+            .collect())
     }
 }
 
@@ -194,7 +211,9 @@ impl Catalog for Client {
         let message = format!("version {wanted} is not on offer without long-term support");
         let hint = "choose a newer one, or set the options `tier: Premium` and \
                     `supportPlan: AKSLongTermSupport`";
-        Err(Fault::new("version", message).hint(hint).into_error(ErrorKind::Invalid))
+        Err(Fault::new("version", message)
+            .hint(hint)
+            .into_error(ErrorKind::Invalid))
     }
 
     async fn upgrades(&self, cluster: &Cluster, from: &Version) -> Result<Option<Vec<Version>>> {

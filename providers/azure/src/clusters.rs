@@ -61,7 +61,10 @@ impl ClusterDriver for Client {
             // It was the stop that failed, and a stopped cluster takes no update.
             Some(self.send_power(cluster, true).await?)
         } else {
-            Some(self.put_cluster(&present, &draft::cluster::unchanged(whole)).await?)
+            Some(
+                self.put_cluster(&present, &draft::cluster::unchanged(whole))
+                    .await?,
+            )
         };
         let handle = operation(OperationKind::Update, cluster, accepted.as_ref());
         Ok(handle.with_payload(&Evidence::about(&present)))
@@ -70,7 +73,12 @@ impl ClusterDriver for Client {
     /// A deletion pre-empts any other work, so nothing can block it.
     async fn delete_cluster(&self, cluster: &ClusterRef, _: &DeleteCluster) -> Result<Operation> {
         let handle = operation(OperationKind::Delete, cluster, None);
-        let Some(present) = self.read_cluster(cluster).await? else {
+        let mut found = self.read_cluster(cluster).await?;
+        if found.is_none() {
+            // One read does not prove absence.
+            found = self.read_cluster(cluster).await?;
+        }
+        let Some(present) = found else {
             return Ok(handle.finished());
         };
         let evidence = Evidence::about(&present);

@@ -20,7 +20,12 @@ pub(crate) fn state(provisioning_state: &str, power_state: &str, error: &Value) 
         }
         "succeeded" => Phase::Ready,
         "creating" => Phase::Creating,
-        "updating" | "upgrading" | "scaling" | "starting" | "stopping" | "canceling"
+        "updating"
+        | "upgrading"
+        | "scaling"
+        | "starting"
+        | "stopping"
+        | "canceling"
         | "upgradingnodeimageversion" => Phase::Updating,
         "deleting" => Phase::Deleting,
         "failed" | "canceled" => Phase::Failed,

@@ -60,7 +60,10 @@ impl Client {
         };
         let mut clusters = Vec::new();
         for found in listed {
-            let is_in_scope = scope.location.as_ref().is_none_or(|it| *it == found.region());
+            let is_in_scope = scope
+                .location
+                .as_ref()
+                .is_none_or(|it| *it == found.region());
             if is_in_scope && request.name.is_none_or(|name| name == found.name) {
                 clusters.push(convert::cluster::cluster(&found)?);
             }
@@ -85,7 +88,10 @@ impl Client {
 
     /// A cluster with its whole reply, for a write that has to send back what it does not change.
     /// An absent one is `NotFound`.
-    pub(crate) async fn whole_cluster(&self, cluster: &ClusterRef) -> Result<(wire::Cluster, Value)> {
+    pub(crate) async fn whole_cluster(
+        &self,
+        cluster: &ClusterRef,
+    ) -> Result<(wire::Cluster, Value)> {
         let segments = self.locate(cluster)?.segments();
         let request = self.request("managed_clusters_get", Method::GET, &segments);
         let whole: Value = self.json(region(cluster), request).await?;

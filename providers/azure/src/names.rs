@@ -26,7 +26,10 @@ impl<'a> Located<'a> {
     }
 
     pub(crate) fn reference(&self, subscription: &str, region: &str) -> ClusterRef {
-        let id = format!("/subscriptions/{subscription}/{}", self.segments().join("/"));
+        let id = format!(
+            "/subscriptions/{subscription}/{}",
+            self.segments().join("/")
+        );
         let scope = Scope::at(region).project(self.group.to_lowercase());
         ClusterRef::new(id.to_lowercase(), scope)
     }
@@ -34,7 +37,13 @@ impl<'a> Located<'a> {
 
 /// The path of a resource group's clusters.
 pub(crate) fn clusters_in(group: &str) -> Vec<&str> {
-    vec!["resourceGroups", group, "providers", PROVIDER, "managedClusters"]
+    vec![
+        "resourceGroups",
+        group,
+        "providers",
+        PROVIDER,
+        "managedClusters",
+    ]
 }
 
 /// Takes a cluster's id apart into its subscription and the rest, if it is one.
@@ -44,7 +53,10 @@ pub(crate) fn parse(id: &str) -> Option<(&str, Located<'_>)> {
         return None;
     };
     let located = Located { group, name };
-    let usual = format!("/subscriptions/{subscription}/{}", located.segments().join("/"));
+    let usual = format!(
+        "/subscriptions/{subscription}/{}",
+        located.segments().join("/")
+    );
     let is_valid = usual.eq_ignore_ascii_case(id) && is_group(group) && is_name(name);
     is_valid.then_some((subscription, located))
 }

@@ -71,13 +71,13 @@ impl Client {
         }
         let deletes = operation.kind == OperationKind::Delete && operation.addon.is_none();
         // The cluster was read first, so it may show how things stood before the job's end.
-        let is_at_odds = match job {
+        let may_be_stale = match job {
             Job::Succeeded if deletes => phase.is_some(),
             Job::Succeeded => phase == Some(Phase::Failed),
-            Job::Failed(_) => operation.kind == OperationKind::Create,
+            Job::Failed(_) => operation.pool.is_none() && operation.addon.is_none(),
             _ => false,
         };
-        if is_at_odds {
+        if may_be_stale {
             cluster = as_model(self.read_cluster(&operation.cluster).await?.as_ref())?;
         }
         if operation.pool.is_some() {

@@ -10,8 +10,8 @@ use anykube_core::provider::{
     AddonFacts, Change, Constraints, Effect, OptionTypes, RequiredPools, Rules,
 };
 use anykube_core::{
-    AddonSpec, Capabilities, Cluster, ClusterSpec, ClusterUpdate, Fault, Feature, Impact,
-    NodePool, NodePoolSpec, NodePoolUpdate, Options, Pools, Scope,
+    AddonSpec, Capabilities, Cluster, ClusterSpec, ClusterUpdate, Fault, Feature, Impact, NodePool,
+    NodePoolSpec, NodePoolUpdate, Options, Pools, Scope,
 };
 
 use crate::catalog::SUPPORT_PLAN;
@@ -69,6 +69,7 @@ impl Rules for AzureRules {
         constraints.pool_labels = &["kubernetes.azure.com/agentpool", "agentpool"];
         constraints.required_pools = Some(RequiredPools::new("System", pool::is_system));
         constraints.removes_nodes_without_drain = true;
+        constraints.stopped_clusters_take_no_changes = true;
         // One pool's upgrade is on record as taking 105 minutes.
         constraints.step_limit = Some(Duration::from_hours(3));
         constraints

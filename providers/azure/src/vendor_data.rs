@@ -24,7 +24,9 @@ use crate::wire::catalog::{UpgradeProfile, Versions};
 use crate::{convert, error, wire};
 
 fn folder(name: &str) -> PathBuf {
-    Path::new(&std::env::var("ANYKUBE_VENDOR_DATA").unwrap()).join("azure").join(name)
+    Path::new(&std::env::var("ANYKUBE_VENDOR_DATA").unwrap())
+        .join("azure")
+        .join(name)
 }
 
 fn sample(name: &str) -> Value {
@@ -49,7 +51,10 @@ async fn every_vendor_sample_decodes() {
         println!("{name}");
         let body = sample(name);
         if let Some((_, rest)) = name.split_once(".error-") {
-            check_error(name, &Response::new(rest[..3].parse().unwrap(), body.to_string()));
+            check_error(
+                name,
+                &Response::new(rest[..3].parse().unwrap(), body.to_string()),
+            );
         } else if name == "managed_clusters_list_cluster_user_credentials" {
             check_kubeconfig(body).await;
         } else {
@@ -74,7 +79,9 @@ fn check_error(name: &str, reply: &Response) {
         (error::classify_for_login(reply), "AADSTS7000215".to_owned())
     } else {
         let body: Value = reply.json().unwrap();
-        let message = body.get("error").unwrap_or(&body)["message"].as_str().unwrap();
+        let message = body.get("error").unwrap_or(&body)["message"]
+            .as_str()
+            .unwrap();
         (error::classify(reply), message[..20].to_owned())
     };
     let found = found.unwrap();
@@ -90,7 +97,11 @@ async fn check_kubeconfig(body: Value) {
     server.state().reply = json!({"status": 200, "body": body});
 
     let request = KubeconfigRequest::default();
-    let kubeconfig = server.cloud.clusters().kubeconfig(&reference, &request).await;
+    let kubeconfig = server
+        .cloud
+        .clusters()
+        .kubeconfig(&reference, &request)
+        .await;
 
     let expected = "https://example-abcd1234.hcp.westus2.azmk8s.io:443";
     assert_eq!(kubeconfig.unwrap().server().as_deref(), Some(expected));
@@ -121,7 +132,11 @@ fn pool(body: &Value) -> NodePool {
 }
 
 fn has_addon(cluster: &Cluster, name: &str) -> bool {
-    cluster.addons.iter().flatten().any(|addon| addon.name == name)
+    cluster
+        .addons
+        .iter()
+        .flatten()
+        .any(|addon| addon.name == name)
 }
 
 fn check(name: &str, body: &Value) {
@@ -134,8 +149,7 @@ fn check(name: &str, body: &Value) {
             let mut spec = ClusterSpec::new(&found.name, &found.location, "1.33".parse().unwrap());
             spec.options = found.options;
             convert::export::refine(&mut spec);
-            let chosen =
-                json!({"resourceGroup": "asotest-rg-spwmkd", "tier": "Standard", "dnsPrefix": "aso"});
+            let chosen = json!({"resourceGroup": "asotest-rg-spwmkd", "tier": "Standard", "dnsPrefix": "aso"});
             assert_eq!(json!(spec.options.values()), chosen);
         }
         "managed_clusters_get.addon" => {
@@ -171,12 +185,18 @@ fn check(name: &str, body: &Value) {
         "agent_pools_create_or_update" => assert_eq!(pool(body).state.phase, Phase::Creating),
         "agent_pools_list" => {
             let stopped = pool(&body["value"][0]);
-            assert_eq!((stopped.state.phase, stopped.scaling), (Phase::Stopped, None));
+            assert_eq!(
+                (stopped.state.phase, stopped.scaling),
+                (Phase::Stopped, None)
+            );
             assert_eq!(pool(&body["value"][1]).count, Some(3));
         }
         "machines_list" => {
             let machines: Vec<wire::pool::Machine> = decode(&body["value"]);
-            assert_eq!(machines[0].properties.network.ip_addresses[0].ip, "10.224.0.7");
+            assert_eq!(
+                machines[0].properties.network.ip_addresses[0].ip,
+                "10.224.0.7"
+            );
         }
         "operation_status_get.progress" => assert_eq!(of_status(&decode(body)), Job::Running),
         "operation_status_get.canceled" => {

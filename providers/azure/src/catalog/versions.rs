@@ -22,7 +22,9 @@ impl From<Versions> for Offer {
         let mut offer = Self::default();
         for minor in reply.values {
             let plans = &minor.capabilities.support_plan;
-            let is_official = plans.iter().any(|it| it.eq_ignore_ascii_case("KubernetesOfficial"));
+            let is_official = plans
+                .iter()
+                .any(|it| it.eq_ignore_ascii_case("KubernetesOfficial"));
             for (text, patch) in minor.patch_versions {
                 let Ok(version) = text.parse::<Version>() else {
                     continue;
@@ -59,7 +61,9 @@ impl Offer {
     /// Whether this minor version has dropped out of the plan's support.
     pub(crate) fn is_retired(&self, plan: SupportPlan, running: &Version) -> bool {
         let offered = self.versions(plan);
-        offered.last().is_some_and(|oldest| running.minor() < oldest.minor())
+        offered
+            .last()
+            .is_some_and(|oldest| running.minor() < oldest.minor())
     }
 
     /// What AKS lists as the upgrades of a patch, unless it has withdrawn that.
@@ -69,10 +73,18 @@ impl Offer {
 
     /// Those `candidates` that make one hop, newest first. AKS lets some clusters skip minor
     /// versions, which could leave their pools too far behind, so a hop goes to the nearest.
-    pub(crate) fn hops(&self, plan: SupportPlan, from: &Version, candidates: &[Version]) -> Vec<Version> {
+    pub(crate) fn hops(
+        &self,
+        plan: SupportPlan,
+        from: &Version,
+        candidates: &[Version],
+    ) -> Vec<Version> {
         let mut hops = candidates.to_vec();
         hops.retain(|to| to > from && self.allows(plan, to));
-        let later_minors = hops.iter().map(Version::minor).filter(|it| *it > from.minor());
+        let later_minors = hops
+            .iter()
+            .map(Version::minor)
+            .filter(|it| *it > from.minor());
         if let Some(nearest) = later_minors.min() {
             hops.retain(|to| to.minor() <= nearest);
         }
@@ -108,7 +120,10 @@ mod tests {
         let old: Version = "1.29.9".parse().unwrap();
         let hops = |plan| offer.hops(plan, &old, offer.listed_upgrades(&old).unwrap());
 
-        assert_eq!(texts(&offer.versions(KubernetesOfficial)), ["1.32.0", "1.31.2"]);
+        assert_eq!(
+            texts(&offer.versions(KubernetesOfficial)),
+            ["1.32.0", "1.31.2"]
+        );
         assert_eq!(texts(&hops(KubernetesOfficial)), ["1.31.2"]);
         assert_eq!(texts(&hops(LongTermSupport)), ["1.30.103"]);
         assert!(offer.is_retired(KubernetesOfficial, &old));

@@ -2,8 +2,8 @@
 
 use anykube_core::provider::{UpdateCluster, UpgradeCluster, secrets};
 use anykube_core::{
-    Catalog, Cluster, ClusterRef, ClusterUpdate, Error, Operation, OperationKind, Phase, Result,
-    Retry, Version,
+    Catalog, Cluster, ClusterRef, ClusterUpdate, Error, ErrorKind, Operation, OperationKind, Phase,
+    Result, Retry, Version,
 };
 use anykube_http::Method;
 use serde_json::{Value, json};
@@ -38,8 +38,21 @@ impl Client {
         self.put_cluster(&present, &body).await.map(Some)
     }
 
-    pub(super) async fn put_cluster(&self, present: &wire::Cluster, body: &Value) -> Result<Accepted> {
-        self.rewrite("managed_clusters_create_or_update", Method::PUT, present, body).await
+    pub(super) async fn put_cluster(
+        &self,
+        present: &wire::Cluster,
+        body: &Value,
+    ) -> Result<Accepted> {
+        if convert::cluster::state(present).phase == Phase::Stopped {
+            return Err(Error::new(ErrorKind::Refused, CLUSTER_IS_STOPPED));
+        }
+        self.rewrite(
+            "managed_clusters_create_or_update",
+            Method::PUT,
+            present,
+            body,
+        )
+        .await
     }
 
     /// It is refused as busy if the cluster has changed since `present` was read.
@@ -77,7 +90,8 @@ impl Client {
         if let Some(part) = parts.pop() {
             let stated = part.options.values();
             if let Some(index) = WINDOWS.iter().position(|it| stated.contains_key(*it)) {
-                self.put_window(cluster, index, &stated[WINDOWS[index]]).await?;
+                self.put_window(cluster, index, &stated[WINDOWS[index]])
+                    .await?;
                 return Ok(operation(OperationKind::Update, cluster, None).finished());
             }
             accepted = Some(self.send_update(&present, whole, &seen, &part).await?);
@@ -112,7 +126,15 @@ impl Client {
 
     async fn patch_tags(&self, present: &wire::Cluster, tags: Value) -> Result<Accepted> {
         let body = json!({"tags": tags});
-        match self.rewrite("managed_clusters_update_tags", Method::PATCH, present, &body).await {
+        match self
+            .rewrite(
+                "managed_clusters_update_tags",
+                Method::PATCH,
+                present,
+                &body,
+            )
+            .await
+        {
             Err(error) if present.is_stopped() && error.retry() == Retry::No => {
                 Err(error.with_hint(CLUSTER_IS_STOPPED))
             }
@@ -155,7 +177,12 @@ impl Client {
     }
 
     /// The full version to send, as AKS upgrades nothing for the running minor version alone.
-    async fn next_version(&self, seen: &Cluster, running: &Version, to: &Version) -> Result<Version> {
+    async fn next_version(
+        &self,
+        seen: &Cluster,
+        running: &Version,
+        to: &Version,
+    ) -> Result<Version> {
         let offered = self.upgrades(seen, running).await?.unwrap_or_default();
         let found = to.newest_in(&offered);
         if found.is_err() && !running.is_one_hop_to(to) {

@@ -8,14 +8,21 @@ use serde_json::{Value, json};
 use crate::client::Client;
 use crate::convert::cluster::typed;
 use crate::names::{is_same, region};
-use crate::options::fields::{WINDOW_NAMES, WINDOWS, remove, set};
+use crate::options::fields::{WINDOW_NAMES, WINDOWS, remove, set, word_in};
 use crate::wire::MaintenanceConfiguration;
+use crate::{WeekIndex, Weekday};
 
 /// The fields that an option and the API's window have in the same place.
 const TIMES: [&str; 4] = ["startTime", "durationHours", "utcOffset", "notAllowedDates"];
 /// The fields that the API keeps under the kind of schedule.
-const SCHEDULE: [&str; 6] =
-    ["intervalDays", "intervalWeeks", "intervalMonths", "dayOfWeek", "weekIndex", "dayOfMonth"];
+const SCHEDULE: [&str; 6] = [
+    "intervalDays",
+    "intervalWeeks",
+    "intervalMonths",
+    "dayOfWeek",
+    "weekIndex",
+    "dayOfMonth",
+];
 /// The kinds of schedule, each with a field that only it has.
 const KINDS: [(&str, &str); 4] = [
     ("daily", "intervalDays"),
@@ -51,13 +58,22 @@ impl Client {
     }
 
     /// Writes the window with this index in [`WINDOWS`]. AKS has done so when it answers.
-    pub(super) async fn put_window(&self, cluster: &ClusterRef, index: usize, wanted: &Value) -> Result<()> {
+    pub(super) async fn put_window(
+        &self,
+        cluster: &ClusterRef,
+        index: usize,
+        wanted: &Value,
+    ) -> Result<()> {
         let present = self.read_windows(cluster).await?;
         let window = rewritten(&present[index], wanted, &Timestamp::now().to_string());
         let mut segments = self.locate(cluster)?.segments();
         segments.extend(["maintenanceConfigurations", WINDOW_NAMES[index]]);
         let request = self
-            .request("maintenance_configurations_create_or_update", Method::PUT, &segments)
+            .request(
+                "maintenance_configurations_create_or_update",
+                Method::PUT,
+                &segments,
+            )
             .json(&json!({"properties": {"maintenanceWindow": window}}));
         self.write(region(cluster), request).await?;
         Ok(())
@@ -78,6 +94,13 @@ fn as_option(window: &Value) -> Value {
     for (kind, _) in KINDS {
         merge(&mut option, &pick(&window["schedule"][kind], &SCHEDULE));
     }
+    for (key, words) in [
+        ("dayOfWeek", Weekday::WORDS),
+        ("weekIndex", WeekIndex::WORDS),
+    ] {
+        let word = word_in(words, &option[key]);
+        set(&mut option, key, word);
+    }
     option
 }
 
@@ -91,7 +114,11 @@ fn rewritten(present: &Value, wanted: &Value, now: &str) -> Value {
     }
     merge(&mut window, &pick(wanted, &TIMES));
     if let Some((kind, _)) = KINDS.iter().find(|(_, own)| !wanted[own].is_null()) {
-        set(&mut window, &format!("schedule.{kind}"), pick(wanted, &SCHEDULE));
+        set(
+            &mut window,
+            &format!("schedule.{kind}"),
+            pick(wanted, &SCHEDULE),
+        );
     }
     window
 }
@@ -123,5 +150,11 @@ mod tests {
         assert_eq!(window["startDate"], Value::Null);
         wanted["utcOffset"] = "+01:00".into();
         assert_eq!(as_option(&window), wanted);
+    }
+
+    #[test]
+    fn a_day_reads_in_any_letter_case() {
+        let window = json!({"schedule": {"weekly": {"dayOfWeek": "sunday"}}});
+        assert_eq!(as_option(&window), json!({"dayOfWeek": "Sunday"}));
     }
 }

@@ -46,13 +46,18 @@ pub(crate) fn cluster(found: &wire::Cluster) -> Result<Cluster> {
     cluster.details = details([
         ("uid", unless_default(properties.resource_uid.as_str())),
         ("privateFqdn", private),
-        ("oidcIssuerUrl", properties.oidc_issuer_profile["issuerURL"].as_str()),
+        (
+            "oidcIssuerUrl",
+            properties.oidc_issuer_profile["issuerURL"].as_str(),
+        ),
         ("principalId", found.identity["principalId"].as_str()),
         ("sku", found.sku["name"].as_str()),
     ]);
 
     // The pools of a cluster that is being started have no nodes yet either.
-    let is_starting = properties.provisioning_state.eq_ignore_ascii_case("Starting");
+    let is_starting = properties
+        .provisioning_state
+        .eq_ignore_ascii_case("Starting");
     let mut pools = Vec::new();
     for pool in &properties.agent_pool_profiles {
         pools.push(super::pool::pool(pool, found.is_stopped() || is_starting));
@@ -64,7 +69,11 @@ pub(crate) fn cluster(found: &wire::Cluster) -> Result<Cluster> {
 
 pub(crate) fn state(found: &wire::Cluster) -> State {
     let it = &found.properties;
-    super::state(&it.provisioning_state, &it.power_state.code, &it.status.provisioning_error)
+    super::state(
+        &it.provisioning_state,
+        &it.power_state.code,
+        &it.status.provisioning_error,
+    )
 }
 
 fn options(found: &wire::Cluster, group: &str) -> Options {
@@ -76,7 +85,10 @@ fn options(found: &wire::Cluster, group: &str) -> Options {
 
 /// `None` for a cluster with a service principal.
 fn identity(identity: &Value) -> Option<&str> {
-    if identity["type"].as_str()?.eq_ignore_ascii_case("SystemAssigned") {
+    if identity["type"]
+        .as_str()?
+        .eq_ignore_ascii_case("SystemAssigned")
+    {
         return Some("SystemAssigned");
     }
     let assigned = identity["userAssignedIdentities"].as_object()?;
@@ -91,7 +103,9 @@ pub(crate) fn typed(mut values: Value) -> Options {
     if let Some(all) = values.as_object_mut() {
         all.retain(|key, value| ClusterOptions::deserialize(&json!({key: value})).is_ok());
     }
-    ClusterOptions::deserialize(&values).unwrap_or_default().into()
+    ClusterOptions::deserialize(&values)
+        .unwrap_or_default()
+        .into()
 }
 
 #[cfg(test)]
@@ -129,14 +143,16 @@ mod tests {
 
     #[test]
     fn any_field_may_be_null() {
-        let seen = read(json!({"tags": {"bare": null}, "identity": null, "properties": {
-            "provisioningState": "Succeeded",
-            "powerState": null,
-            "agentPoolProfiles": null,
-            "addonProfiles": null,
-            "networkProfile": null,
-            "status": {"provisioningError": null},
-        }}));
+        let seen = read(
+            json!({"tags": {"bare": null}, "identity": null, "properties": {
+                "provisioningState": "Succeeded",
+                "powerState": null,
+                "agentPoolProfiles": null,
+                "addonProfiles": null,
+                "networkProfile": null,
+                "status": {"provisioningError": null},
+            }}),
+        );
         assert!(seen.state.is_ready());
         assert_eq!(seen.tags["bare"], "");
         assert_eq!(seen.version, None);

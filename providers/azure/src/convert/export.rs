@@ -11,7 +11,12 @@ use crate::options::fields::{at, remove};
 /// Leaves out what a new cluster would get anyway, and what AKS generated.
 pub(crate) fn refine(spec: &mut ClusterSpec) {
     let mut options = json!(spec.options.values());
-    let text = |path| at(&options, path).as_str().unwrap_or_default().to_lowercase();
+    let text = |path| {
+        at(&options, path)
+            .as_str()
+            .unwrap_or_default()
+            .to_lowercase()
+    };
     let node_group = text("nodeResourceGroup");
     let usual_group = usual_node_group(&text("resourceGroup"), &spec.name, &spec.location);
     let is_generated = text("kubeletIdentity.resourceId").contains(&format!("/{node_group}/"));

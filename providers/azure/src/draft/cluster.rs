@@ -18,7 +18,10 @@ pub(crate) const OUTBOUND_ADDRESSES: [(&str, &str); 3] = [
 pub(crate) fn creation(request: &CreateCluster, version: &Version) -> Result<Value> {
     let spec = &request.spec;
     let mut tags = spec.tags.clone().unwrap_or_default();
-    tags.extend(marks::of_cluster(Some(&request.owner), spec.protect == Some(true)));
+    tags.extend(marks::of_cluster(
+        Some(&request.owner),
+        spec.protect == Some(true),
+    ));
     let mut body = json!({
         "location": spec.location,
         "tags": tags,
@@ -68,7 +71,11 @@ pub(crate) fn lay_options(options: &Options, body: &mut Value) {
     }
     for (option, needed, usual) in [
         ("tier", "sku.name", "Base"),
-        ("linux.sshPublicKeys", "properties.linuxProfile.adminUsername", "azureuser"),
+        (
+            "linux.sshPublicKeys",
+            "properties.linuxProfile.adminUsername",
+            "azureuser",
+        ),
     ] {
         if !at(&options, option).is_null() && at(body, needed).is_null() {
             set(body, needed, usual.into());
@@ -89,7 +96,9 @@ fn clear_displaced_addresses(options: &mut Value, body: &mut Value) {
     if is_unused && outbound_type != at(body, "properties.networkProfile.outboundType") {
         remove(body, LOAD_BALANCER);
     }
-    let states_a_kind = OUTBOUND_ADDRESSES.iter().any(|(it, _)| gives_addresses(&wanted[it]));
+    let states_a_kind = OUTBOUND_ADDRESSES
+        .iter()
+        .any(|(it, _)| gives_addresses(&wanted[it]));
     for (option, field) in OUTBOUND_ADDRESSES {
         if states_a_kind && !gives_addresses(&wanted[option]) {
             remove(options, &format!("network.loadBalancer.{option}"));

@@ -10,10 +10,16 @@ use super::words::{
 };
 
 /// The options that are resources of their own, and those resources' names.
-pub(crate) const WINDOWS: [&str; 3] =
-    ["maintenanceWindow", "autoUpgradeWindow", "nodeOsUpgradeWindow"];
-pub(crate) const WINDOW_NAMES: [&str; 3] =
-    ["default", "aksManagedAutoUpgradeSchedule", "aksManagedNodeOSUpgradeSchedule"];
+pub(crate) const WINDOWS: [&str; 3] = [
+    "maintenanceWindow",
+    "autoUpgradeWindow",
+    "nodeOsUpgradeWindow",
+];
+pub(crate) const WINDOW_NAMES: [&str; 3] = [
+    "default",
+    "aksManagedAutoUpgradeSchedule",
+    "aksManagedNodeOSUpgradeSchedule",
+];
 
 /// How the API's value differs from the option's.
 #[derive(Clone, Copy)]
@@ -137,10 +143,19 @@ pub(crate) fn write(options: &Value, cluster: &mut Value) {
         for (option, field, form) in section.fields {
             let value = at(options, &format!("{}{option}", section.prefix));
             if !value.is_null() {
-                set(cluster, &format!("{}.{field}", section.object), form.write(value));
+                set(
+                    cluster,
+                    &format!("{}.{field}", section.object),
+                    form.write(value),
+                );
             }
         }
     }
+}
+
+/// The one of `words` that `value` is in any letter case, or null.
+pub(crate) fn word_in(words: &'static [&'static str], value: &Value) -> Value {
+    Word(words).read(value)
 }
 
 impl Form {
@@ -160,7 +175,9 @@ impl Form {
     fn write(self, value: &Value) -> Value {
         match (self, value) {
             (Quoted, _) => value.to_string().into(),
-            (Wrapped(key), Value::Array(items)) => items.iter().map(|it| json!({key: it})).collect(),
+            (Wrapped(key), Value::Array(items)) => {
+                items.iter().map(|it| json!({key: it})).collect()
+            }
             _ => value.clone(),
         }
     }

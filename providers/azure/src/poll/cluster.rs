@@ -2,8 +2,11 @@
 
 use anykube_core::provider::reply::unless_default;
 use anykube_core::provider::{Job, Observation};
-use anykube_core::{Cluster, ClusterUpdate, Operation, OperationKind, Phase, Result, Version};
+use anykube_core::{
+    Cluster, ClusterUpdate, Error, ErrorKind, Operation, OperationKind, Phase, Result, Version,
+};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::rules::AzureRules;
 use crate::{ClusterOptions, convert, marks, wire};
@@ -28,6 +31,14 @@ impl Evidence {
         Self {
             uid: unless_default(cluster.properties.resource_uid.clone()),
             failed_before: convert::cluster::state(cluster).phase == Phase::Failed,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn of_creation(reply: &Value) -> Self {
+        let uid = reply["properties"]["resourceUID"].as_str();
+        Self {
+            uid: uid.and_then(unless_default).map(Into::into),
             ..Self::default()
         }
     }
@@ -81,13 +92,32 @@ pub(super) fn observe(
     }
     seen.require_version(evidence.version.as_ref(), cluster.version.as_ref());
     if operation.kind == OperationKind::Create {
-        // AKS retries by itself, so a create that was reported as failed may have come through.
-        if cluster.state.is_ready() && matches!(seen.job, Job::Failed(_)) {
-            seen.job = Job::Succeeded;
-        }
-        if let Some(pool) = cluster.pools().iter().find(|it| it.state.is_changing()) {
-            seen.waiting_for = Some(format!("pool {} is {}", pool.name, pool.state));
-        }
+        observe_creation(cluster, &mut seen);
     }
     Ok(seen)
+}
+
+/// A new cluster is ready only with its pools.
+fn observe_creation(cluster: &Cluster, seen: &mut Observation) {
+    if !cluster.state.is_ready() {
+        return;
+    }
+    for pool in cluster.pools() {
+        let message = || format!("pool {} is {}", pool.name, pool.state);
+        if pool.state.phase == Phase::Failed {
+            let error = Error::new(ErrorKind::Failed, message()).with_hint(REPAIR);
+            seen.suspected_failure = Some(error);
+            return;
+        }
+        if pool.state.is_changing() {
+            seen.waiting_for = Some(message());
+        }
+    }
+    // AKS retries by itself, so a create that was reported as failed may have come through. After
+    // a deletion, though, this can only be a later cluster of the name.
+    if let Job::Failed(error) = &seen.job
+        && error.vendor_code() != Some("AKSOperationPreemptedByDelete")
+    {
+        seen.job = Job::Succeeded;
+    }
 }

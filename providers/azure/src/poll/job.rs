@@ -105,7 +105,12 @@ mod tests {
 
     #[test]
     fn a_new_word_in_a_status_is_progress() {
-        for word in ["InProgress", "CreatingAgentPool: 1/1 nodes completed", "FailedOver", ""] {
+        for word in [
+            "InProgress",
+            "CreatingAgentPool: 1/1 nodes completed",
+            "FailedOver",
+            "",
+        ] {
             assert_eq!(job(json!({"status": word})), Job::Running, "{word}");
         }
         assert_eq!(job(json!({"status": "succeeded"})), Job::Succeeded);
@@ -115,6 +120,9 @@ mod tests {
     fn only_a_write_that_took_over_excuses_a_canceled_job() {
         let canceled = |code: &str| job(json!({"status": "Canceled", "error": {"code": code}}));
         assert_eq!(canceled("AKSOperationPreempted"), Job::NotRead);
-        assert!(matches!(canceled("AKSOperationPreemptedByDelete"), Job::Failed(_)));
+        assert!(matches!(
+            canceled("AKSOperationPreemptedByDelete"),
+            Job::Failed(_)
+        ));
     }
 }

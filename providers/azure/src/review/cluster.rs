@@ -20,10 +20,19 @@ const MOST_SKEW: u32 = 3;
 const NEEDS: [[(&str, &str); 2]; 6] = [
     [("supportPlan", "AKSLongTermSupport"), ("tier", "Premium")],
     [("disableLocalAccounts", "true"), ("entra.enabled", "true")],
-    [("apiServer.publicFqdn", "true"), ("apiServer.private", "true")],
-    [("network.pluginMode", "overlay"), ("network.plugin", "azure")],
+    [
+        ("apiServer.publicFqdn", "true"),
+        ("apiServer.private", "true"),
+    ],
+    [
+        ("network.pluginMode", "overlay"),
+        ("network.plugin", "azure"),
+    ],
     [("network.dataplane", "cilium"), ("network.plugin", "azure")],
-    [("network.policy", "cilium"), ("network.dataplane", "cilium")],
+    [
+        ("network.policy", "cilium"),
+        ("network.dataplane", "cilium"),
+    ],
 ];
 
 /// The faults in the settings that the cluster would have afterwards.
@@ -43,8 +52,8 @@ pub(crate) fn faults(want: &ClusterSpec, seen: Option<&Cluster>) -> Vec<Fault> {
             faults.push(Fault::new(format!("options.{}", setting.0), message));
         }
     }
-    let leaves_kubenet = has(&before, ("network.plugin", "kubenet"))
-        && has(&after, ("network.plugin", "azure"));
+    let leaves_kubenet =
+        has(&before, ("network.plugin", "kubenet")) && has(&after, ("network.plugin", "azure"));
     if leaves_kubenet && !has(&after, ("network.pluginMode", "overlay")) {
         let message = "kubenet can only become Azure CNI with `pluginMode: overlay`";
         faults.push(Fault::new("options.network.plugin", message));
@@ -70,11 +79,16 @@ fn creation_faults(want: &ClusterSpec, options: &Value) -> Vec<Fault> {
         let hint = "shorten the name, or set `options.nodeResourceGroup`";
         faults.push(Fault::new("name", message).hint(hint));
     }
-    if options["windows"].as_object().is_some_and(|fields| fields.len() < 2) {
+    if options["windows"]
+        .as_object()
+        .is_some_and(|fields| fields.len() < 2)
+    {
         let message = "a new cluster needs both `adminUsername` and `passwordFrom`";
         faults.push(Fault::new("options.windows", message));
     }
-    let has_own_identity = options["identity"].as_str().is_some_and(|it| it.starts_with('/'));
+    let has_own_identity = options["identity"]
+        .as_str()
+        .is_some_and(|it| it.starts_with('/'));
     if options["kubeletIdentity"].is_object() && !has_own_identity {
         let message = "this needs a user-assigned `identity`";
         faults.push(Fault::new("options.kubeletIdentity", message));
@@ -91,7 +105,11 @@ impl Client {
             return Ok(review);
         };
         review.warnings = egress_warning(want, seen).into_iter().collect();
-        let Some(running) = seen.version.as_ref().filter(|it| !it.reaches(&want.version)) else {
+        let Some(running) = seen
+            .version
+            .as_ref()
+            .filter(|it| !it.reaches(&want.version))
+        else {
             return Ok(review);
         };
         let plan = support_plan(&AzureRules.catalog_scope(want), &seen.options);
@@ -113,7 +131,10 @@ impl Client {
             return Ok(None);
         };
         let read = async {
-            match self.json::<IgnoredAny>(None, self.group_listing(group)?).await {
+            match self
+                .json::<IgnoredAny>(None, self.group_listing(group)?)
+                .await
+            {
                 Err(error) if is_missing_group(&error) => Ok(true),
                 Err(error) if error.kind() == ErrorKind::Permission || error.is_not_found() => {
                     Ok(false)
@@ -121,7 +142,11 @@ impl Client {
                 listed => listed.map(|_| false),
             }
         };
-        let is_missing = self.caches.missing_groups.get(group.to_lowercase(), read).await?;
+        let is_missing = self
+            .caches
+            .missing_groups
+            .get(group.to_lowercase(), read)
+            .await?;
         let message = format!("the subscription has no resource group `{group}`");
         let fault = Fault::new("options.resourceGroup", message);
         Ok(is_missing.then(|| fault.hint("create it first, with `az group create`")))
@@ -143,9 +168,15 @@ fn is_named(want: &ClusterSpec, pool: &NodePool) -> bool {
 fn retired_fault(want: &ClusterSpec, seen: &Cluster, running: &Version) -> Option<Fault> {
     for pool in seen.pools() {
         let (problem, hint) = if pool.options.values().get("spot") == Some(&json!(true)) {
-            ("is a spot pool, which cannot", "delete it, and add it again after the upgrade")
+            (
+                "is a spot pool, which cannot",
+                "delete it, and add it again after the upgrade",
+            )
         } else if !is_named(want, pool) {
-            ("is not in the manifest", "add it to the manifest, or upgrade with `az aks upgrade`")
+            (
+                "is not in the manifest",
+                "add it to the manifest, or upgrade with `az aks upgrade`",
+            )
         } else {
             continue;
         };

@@ -6,15 +6,14 @@ mod windows;
 use std::collections::BTreeSet;
 
 use anykube_core::provider::{Change, Effect};
-use anykube_core::{Cluster, ClusterUpdate, Edit, Field, Phase};
+use anykube_core::{Cluster, ClusterUpdate, Edit, Field};
 use serde_json::Value;
 
 pub(crate) use self::check::{check, contradictions};
 use super::AzureRules;
-use super::pool::CLUSTER_IS_STOPPED;
-use crate::{ClusterOptions, marks};
 use crate::names::is_same;
 use crate::options::fields::WINDOWS;
+use crate::{ClusterOptions, marks};
 
 pub(crate) fn effect(change: &Change<'_>) -> Option<Effect> {
     let Edit { from, to, .. } = change.edit;
@@ -27,12 +26,7 @@ pub(crate) fn effect(change: &Change<'_>) -> Option<Effect> {
         return Some(Effect::Nothing);
     }
     let path = change.edit.path.strip_prefix("options.")?;
-    let effect = option_effect(path, from, to);
-    let is_written = matches!(effect, Effect::InPlace | Effect::Rolling | Effect::NewNodesOnly);
-    if is_written && change.cluster.is_some_and(|it| it.state.phase == Phase::Stopped) {
-        return Some(Effect::Refused(CLUSTER_IS_STOPPED.into()));
-    }
-    Some(effect)
+    Some(option_effect(path, from, to))
 }
 
 fn option_effect(path: &str, from: &Value, to: &Value) -> Effect {
@@ -122,10 +116,30 @@ mod tests {
     #[test]
     fn some_settings_go_only_one_way() {
         for (path, old, new, effect) in [
-            ("network.plugin", json!("kubenet"), json!("azure"), Effect::Rolling),
-            ("network.policy", json!("none"), json!("calico"), Effect::Rolling),
-            ("network.policy", json!("calico"), json!("cilium"), Effect::Rolling),
-            ("network.dataplane", json!("azure"), json!("cilium"), Effect::Rolling),
+            (
+                "network.plugin",
+                json!("kubenet"),
+                json!("azure"),
+                Effect::Rolling,
+            ),
+            (
+                "network.policy",
+                json!("none"),
+                json!("calico"),
+                Effect::Rolling,
+            ),
+            (
+                "network.policy",
+                json!("calico"),
+                json!("cilium"),
+                Effect::Rolling,
+            ),
+            (
+                "network.dataplane",
+                json!("azure"),
+                json!("cilium"),
+                Effect::Rolling,
+            ),
             ("oidcIssuer", json!(false), json!(true), Effect::InPlace),
             ("entra.enabled", json!(false), json!(true), Effect::InPlace),
         ] {
@@ -141,11 +155,22 @@ mod tests {
             ("resourceGroup", json!("SHOP"), json!("shop")),
             ("apiServer.private", json!(null), json!(false)),
             ("upgradeChannel", json!(null), json!("none")),
-            (ranges, json!(["192.0.2.1", "10.0.0.0/8"]), json!(["10.0.0.0/8", "192.0.2.1/32"])),
+            (
+                ranges,
+                json!(["192.0.2.1", "10.0.0.0/8"]),
+                json!(["10.0.0.0/8", "192.0.2.1/32"]),
+            ),
         ] {
-            assert_eq!(option_effect(path, &seen, &wanted), Effect::Nothing, "{path}");
+            assert_eq!(
+                option_effect(path, &seen, &wanted),
+                Effect::Nothing,
+                "{path}"
+            );
         }
         let path = "autoscaler.skipNodesWithSystemPods";
-        assert_eq!(option_effect(path, &json!(null), &json!(false)), Effect::InPlace);
+        assert_eq!(
+            option_effect(path, &json!(null), &json!(false)),
+            Effect::InPlace
+        );
     }
 }

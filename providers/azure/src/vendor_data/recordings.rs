@@ -94,7 +94,9 @@ fn show(server: &Server, exchange: &Exchange) {
         state.cluster = json!(body);
     } else if let Some(name) = exchange.item_of("/agentpools") {
         // The provider reads pools from their cluster, where they have the same fields.
-        let pools = state.cluster["properties"]["agentPoolProfiles"].as_array_mut().unwrap();
+        let pools = state.cluster["properties"]["agentPoolProfiles"]
+            .as_array_mut()
+            .unwrap();
         pools.retain(|pool| pool["name"] != name);
         pools.extend(body.map(profile));
     } else if exchange.path.ends_with("/kubernetesversions") {
@@ -118,8 +120,18 @@ async fn follow(server: &Server, write: &Exchange, later: &[Exchange]) -> usize 
     }
 
     // With the target as it is in the end, only the operation's words hold the wait.
-    let count = later.iter().take_while(|it| it.item_of("/operations").is_some()).count();
-    show(server, if write.method == "PUT" { &later[count] } else { write });
+    let count = later
+        .iter()
+        .take_while(|it| it.item_of("/operations").is_some())
+        .count();
+    show(
+        server,
+        if write.method == "PUT" {
+            &later[count]
+        } else {
+            write
+        },
+    );
     for (index, status) in later[..count].iter().enumerate() {
         server.state().reply = status.reply.clone();
         let progress = server.cloud.poll(&mut operation).await.unwrap();
@@ -183,10 +195,18 @@ async fn make_on_pool(
     let Some(labels) = labels else {
         let mut spec = NodePoolSpec::new(&after.name, &after.machine_types[0]).count(1);
         spec.options = after.options.filter(|key| key == "mode" || key == "osType");
-        return pools.create(cluster, &CreateNodePool::new(spec, "platform")).await;
+        return pools
+            .create(cluster, &CreateNodePool::new(spec, "platform"))
+            .await;
     };
     if *labels != after.labels {
-        return pools.update(cluster, &id, &NodePoolUpdate::default().labels(after.labels)).await;
+        return pools
+            .update(
+                cluster,
+                &id,
+                &NodePoolUpdate::default().labels(after.labels),
+            )
+            .await;
     }
     // Only a repair writes without changing anything. The recordings change only a second pool.
     let last = "/properties/agentPoolProfiles/1/provisioningState";

@@ -39,7 +39,10 @@ impl Server {
             let reply = shared.lock().unwrap().answer(request);
             template(&reply, &origin)
         };
-        Mock::given(any()).respond_with(respond).mount(&server).await;
+        Mock::given(any())
+            .respond_with(respond)
+            .mount(&server)
+            .await;
         let builder = Azure::builder(SUBSCRIPTION, Credentials::access_token("dummy"));
         Self {
             cloud: builder.endpoint(server.uri()).build().unwrap(),
@@ -78,7 +81,10 @@ fn template(reply: &Value, origin: &str) -> ResponseTemplate {
     let status: u16 = super::decode(&reply["status"]);
     let mut template = ResponseTemplate::new(status);
     for (name, value) in reply["headers"].as_object().into_iter().flatten() {
-        let value = value.as_str().unwrap().replace("https://management.azure.com", origin);
+        let value = value
+            .as_str()
+            .unwrap()
+            .replace("https://management.azure.com", origin);
         template = template.insert_header(name.as_str(), value.as_str());
     }
     if reply["body"].is_object() {

@@ -89,13 +89,21 @@ impl Cluster {
 
     /// The `If-Match` of an update. Even `*` keeps that from making a deleted cluster anew.
     pub(crate) fn precondition(&self) -> &str {
-        if self.e_tag.is_empty() { "*" } else { &self.e_tag }
+        if self.e_tag.is_empty() {
+            "*"
+        } else {
+            &self.e_tag
+        }
     }
 
     /// Whether it is stopped, or is being stopped.
     pub(crate) fn is_stopped(&self) -> bool {
         let word = &self.properties.provisioning_state;
-        let is_off = self.properties.power_state.code.eq_ignore_ascii_case("Stopped");
+        let is_off = self
+            .properties
+            .power_state
+            .code
+            .eq_ignore_ascii_case("Stopped");
         word.eq_ignore_ascii_case("Stopping") || (is_off && !word.eq_ignore_ascii_case("Starting"))
     }
 
@@ -104,7 +112,10 @@ impl Cluster {
     }
 
     pub(crate) fn has_entra(&self) -> bool {
-        self.properties.aad_profile.as_object().is_some_and(|it| !it.is_empty())
+        self.properties
+            .aad_profile
+            .as_object()
+            .is_some_and(|it| !it.is_empty())
     }
 
     pub(crate) fn local_accounts_disabled(&self) -> bool {

@@ -2,6 +2,8 @@
 
 pub(crate) mod creating;
 pub(crate) mod fleets;
+pub(crate) mod operations;
+pub(crate) mod refusals;
 pub(crate) mod repairing;
 pub(crate) mod settings;
 pub(crate) mod tags;
@@ -54,7 +56,10 @@ pub(crate) fn control<T>(
 
 /// Changes something for the whole subscription.
 fn set(world: &World, action: impl FnOnce(&mut AzureSim)) {
-    world.sim().with(|sim: &mut AzureSim, _| action(sim)).unwrap();
+    world
+        .sim()
+        .with(|sim: &mut AzureSim, _| action(sim))
+        .unwrap();
 }
 
 /// The cluster `prod` as the cloud holds it.
@@ -77,5 +82,7 @@ pub(crate) fn bodies(world: &World) -> Vec<Value> {
 /// How many requests in the log are of this operation.
 fn count(world: &World, operation: &str) -> usize {
     let log = world.sim().log();
-    log.iter().filter(|entry| entry.call.operation == operation).count()
+    log.iter()
+        .filter(|entry| entry.call.operation == operation)
+        .count()
 }

@@ -8,9 +8,7 @@ use serde_json::{Value, json};
 
 use super::windows;
 use crate::draft::cluster::{OUTBOUND_ADDRESSES, gives_addresses};
-use crate::names::{
-    LONGEST_NODE_GROUP, dns_prefix_fault, group_fault, is_same, name_fault, parse,
-};
+use crate::names::{LONGEST_NODE_GROUP, dns_prefix_fault, group_fault, is_same, name_fault, parse};
 use crate::options::fields::at;
 use crate::{ClusterOptions, marks};
 
@@ -56,7 +54,10 @@ fn id_fault(want: &ClusterSpec, group: &str) -> Option<Fault> {
     let id = want.id.as_ref()?.as_str();
     let (_, located) = parse(id)?;
     if !is_same(located.group, group) {
-        let fault = Fault::new("id", format!("this id is not in the resource group {group}"));
+        let fault = Fault::new(
+            "id",
+            format!("this id is not in the resource group {group}"),
+        );
         return Some(fault.hint("correct the id or `options.resourceGroup`"));
     }
     let lower = id.to_lowercase();
@@ -107,7 +108,11 @@ fn is_resource_id(text: &str) -> bool {
 type TextRule = (&'static [&'static str], fn(&str) -> bool, &'static str);
 
 const TEXT_RULES: [TextRule; 6] = [
-    (&["network.podCidr", "network.serviceCidr"], is_range, "a range such as 10.0.0.0/16"),
+    (
+        &["network.podCidr", "network.serviceCidr"],
+        is_range,
+        "a range such as 10.0.0.0/16",
+    ),
     (&["network.dnsServiceIp"], is_address, "an IP address"),
     (
         &["apiServer.authorizedIpRanges"],
@@ -141,7 +146,9 @@ fn value_faults(options: &Value) -> Vec<Fault> {
     for (paths, is_valid, what) in TEXT_RULES {
         for path in paths {
             let value = at(options, path);
-            let list = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            let list = value
+                .as_array()
+                .map_or(std::slice::from_ref(value), Vec::as_slice);
             let mut texts = list.iter().filter_map(Value::as_str);
             if let Some(text) = texts.find(|text| !is_valid(text)) {
                 let message = format!("`{text}` is not {what}");
@@ -156,7 +163,10 @@ fn value_faults(options: &Value) -> Vec<Fault> {
         ("network.loadBalancer.allocatedOutboundPorts", 0.0, 64000.0),
         ("network.loadBalancer.idleTimeoutInMinutes", 4.0, 120.0),
     ] {
-        if at(options, path).as_f64().is_some_and(|it| !(least..=most).contains(&it)) {
+        if at(options, path)
+            .as_f64()
+            .is_some_and(|it| !(least..=most).contains(&it))
+        {
             let message = format!("this is from {least} to {most}");
             faults.push(Fault::new(format!("options.{path}"), message));
         }
@@ -175,10 +185,16 @@ fn omissions(options: &Value) -> Vec<Fault> {
     let entra = &options["entra"];
     let says_more = entra.as_object().is_some_and(|fields| fields.len() > 1);
     if entra.is_object() && (entra["enabled"].is_null() || entra["enabled"] == false && says_more) {
-        faults.push(Fault::new("options.entra", "these settings need `enabled: true`"));
+        faults.push(Fault::new(
+            "options.entra",
+            "these settings need `enabled: true`",
+        ));
     }
     if *at(options, "linux.sshPublicKeys") == json!([]) {
-        faults.push(Fault::new("options.linux.sshPublicKeys", "this needs a key"));
+        faults.push(Fault::new(
+            "options.linux.sshPublicKeys",
+            "this needs a key",
+        ));
     }
     faults
 }
@@ -188,7 +204,9 @@ fn omissions(options: &Value) -> Vec<Fault> {
 pub(crate) fn contradictions(options: &Options) -> Vec<Fault> {
     let options = json!(options.values());
     let balancer = at(&options, "network.loadBalancer");
-    let kinds = OUTBOUND_ADDRESSES.iter().filter(|(it, _)| gives_addresses(&balancer[it]));
+    let kinds = OUTBOUND_ADDRESSES
+        .iter()
+        .filter(|(it, _)| gives_addresses(&balancer[it]));
     if kinds.count() < 2 {
         return Vec::new();
     }

@@ -30,7 +30,10 @@ fn defect(window: &MaintenanceWindow) -> Option<&'static str> {
     if !window.start_time.as_deref().is_some_and(is_time) {
         return Some("this needs a `startTime` such as \"02:00\"");
     }
-    if !window.duration_hours.is_some_and(|hours| (4..=24).contains(&hours)) {
+    if !window
+        .duration_hours
+        .is_some_and(|hours| (4..=24).contains(&hours))
+    {
         return Some("this needs `durationHours`, from 4 to 24");
     }
     if let Some(offset) = &window.utc_offset
@@ -48,18 +51,28 @@ fn defect(window: &MaintenanceWindow) -> Option<&'static str> {
 }
 
 fn has_one_schedule(window: &MaintenanceWindow) -> bool {
-    let intervals = (window.interval_days, window.interval_weeks, window.interval_months);
+    let intervals = (
+        window.interval_days,
+        window.interval_weeks,
+        window.interval_months,
+    );
     let day = (window.day_of_week, window.week_index, window.day_of_month);
     matches!(
         (intervals, day),
         ((Some(1..), None, None), (None, None, None))
             | ((None, Some(1..), None), (Some(_), None, None))
-            | ((None, None, Some(1..)), (None, None, Some(1..=31)) | (Some(_), Some(_), None))
+            | (
+                (None, None, Some(1..)),
+                (None, None, Some(1..=31)) | (Some(_), Some(_), None)
+            )
     )
 }
 
 fn is_time(text: &str) -> bool {
-    text.len() == 5 && format!("2000-01-01T{text}:00Z").parse::<Timestamp>().is_ok()
+    text.len() == 5
+        && format!("2000-01-01T{text}:00Z")
+            .parse::<Timestamp>()
+            .is_ok()
 }
 
 fn date(text: Option<&str>) -> Option<Timestamp> {

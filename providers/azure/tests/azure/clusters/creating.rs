@@ -4,8 +4,8 @@ use anykube_azure::Azure;
 use anykube_core::{
     Cloud, ClusterRef, CreateCluster, DeleteCluster, ErrorKind, Progress, Registry, Scope,
 };
-use anykube_testkit::sim::SeedCluster;
 use anykube_testkit::sim::azure::{GROUP, OTHER_GROUP, SUBSCRIPTION};
+use anykube_testkit::sim::{Fault, FaultRule, SeedCluster, Trouble};
 use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
@@ -33,7 +33,12 @@ pub(crate) async fn a_create_spares_a_namesake_even_if_its_header_is_ignored() -
     spec.location = "westeurope".into();
 
     let request = CreateCluster::new(spec, world.owner());
-    let error = world.provider().clusters().create(&request).await.unwrap_err();
+    let error = world
+        .provider()
+        .clusters()
+        .create(&request)
+        .await
+        .unwrap_err();
 
     assert_eq!(error.kind(), ErrorKind::AlreadyExists, "{error}");
     assert!(world.writes().is_empty());
@@ -58,13 +63,22 @@ pub(crate) async fn an_edited_group_or_region_makes_no_twin() -> TestResult {
 
 pub(crate) async fn two_groups_hold_two_clusters_of_one_name() -> TestResult {
     let world = World::new(harness());
-    let specs = [prod(&world, json!({})), prod(&world, json!({"resourceGroup": OTHER_GROUP}))];
+    let specs = [
+        prod(&world, json!({})),
+        prod(&world, json!({"resourceGroup": OTHER_GROUP})),
+    ];
 
     world.converge(&world.fleet(&specs)).await?;
 
     let clusters = world.provider().clusters();
     assert_eq!(clusters.list(&Scope::all()).await?.len(), 2);
-    assert_eq!(clusters.list(&Scope::all().project(OTHER_GROUP)).await?.len(), 1);
+    assert_eq!(
+        clusters
+            .list(&Scope::all().project(OTHER_GROUP))
+            .await?
+            .len(),
+        1
+    );
     Ok(())
 }
 
@@ -72,9 +86,18 @@ pub(crate) async fn what_a_new_cluster_lacks_fails_the_plan() -> TestResult {
     let world = World::new(harness());
     let long_name = world.spec(&"a".repeat(63));
     for (spec, words) in [
-        (prod(&world, json!({"resourceGroup": "typo"})), "no resource group `typo`"),
-        (prod(&world, json!({"disableLocalAccounts": true})), "`entra.enabled`"),
-        (prod(&world, json!({"supportPlan": "AKSLongTermSupport"})), "Premium"),
+        (
+            prod(&world, json!({"resourceGroup": "typo"})),
+            "no resource group `typo`",
+        ),
+        (
+            prod(&world, json!({"disableLocalAccounts": true})),
+            "`entra.enabled`",
+        ),
+        (
+            prod(&world, json!({"supportPlan": "AKSLongTermSupport"})),
+            "Premium",
+        ),
         (long_name, "over 80 characters"),
     ] {
         let text = refusal(&world, &spec).await;
@@ -84,15 +107,17 @@ pub(crate) async fn what_a_new_cluster_lacks_fails_the_plan() -> TestResult {
 }
 
 pub(crate) async fn rights_in_one_group_are_enough() -> TestResult {
-    let world = World::new(harness());
-    set(&world, |sim| sim.narrow_rights(&[GROUP]));
-    let fleet = world.fleet([&prod(&world, json!({}))]);
+    let filtering = switched(|switches| switches.narrow_rights_filter_listings = true);
+    for world in [harness(), filtering].map(World::new) {
+        set(&world, |sim| sim.narrow_rights(&[GROUP]));
+        let fleet = world.fleet([&prod(&world, json!({}))]);
 
-    world.converge(&fleet).await?;
-    assert_eq!(held(&world)["properties"]["provisioningState"], "Succeeded");
-    world.destroy(&fleet).await?;
+        world.converge(&fleet).await?;
+        assert_eq!(held(&world)["properties"]["provisioningState"], "Succeeded");
+        world.destroy(&fleet).await?;
 
-    assert_eq!(world.sim().contents().clusters, []);
+        assert_eq!(world.sim().contents().clusters, []);
+    }
     Ok(())
 }
 
@@ -104,9 +129,22 @@ pub(crate) async fn another_subscriptions_cluster_is_never_gone() -> TestResult 
     let cluster = ClusterRef::new(theirs.as_str(), Scope::all());
     let clusters = world.provider().clusters();
 
-    assert_eq!(clusters.get(&cluster).await.unwrap_err().kind(), ErrorKind::Invalid);
-    assert!(clusters.delete(&cluster, &DeleteCluster::default()).await.is_err());
-    assert!(world.destroy(&world.fleet([&spec.clone().id(theirs)])).await.is_err());
+    assert_eq!(
+        clusters.get(&cluster).await.unwrap_err().kind(),
+        ErrorKind::Invalid
+    );
+    assert!(
+        clusters
+            .delete(&cluster, &DeleteCluster::default())
+            .await
+            .is_err()
+    );
+    assert!(
+        world
+            .destroy(&world.fleet([&spec.clone().id(theirs)]))
+            .await
+            .is_err()
+    );
     let text = refusal(&world, &spec.clone().id(ours.to_uppercase())).await;
     assert!(text.contains("lower case"), "{text}");
 
@@ -120,9 +158,13 @@ pub(crate) async fn a_destroys_plan_says_that_the_disks_go_too() -> TestResult {
     let spec = prod(&world, json!({}));
     world.given(&spec).await?;
 
-    let plan = world.fleet([&spec]).plan_destroy(&DeleteCluster::default()).await?;
+    let plan = world
+        .fleet([&spec])
+        .plan_destroy(&DeleteCluster::default())
+        .await?;
 
-    let words = "deleted with it: the disks and all else in resource group MC_sim-group_prod_eastus";
+    let words =
+        "deleted with it: the disks and all else in resource group MC_sim-group_prod_eastus";
     assert!(plan.to_string().contains(words), "{plan}");
     Ok(())
 }
@@ -132,11 +174,53 @@ pub(crate) async fn a_later_namesake_does_not_keep_a_deletion_waiting() -> TestR
     let spec = prod(&world, json!({}));
     let report = world.apply(&world.fleet([&spec])).await?;
     let clusters = world.provider().clusters();
-    let mut deletion = clusters.delete(report.cluster("prod")?, &DeleteCluster::default()).await?;
+    let mut deletion = clusters
+        .delete(report.cluster("prod")?, &DeleteCluster::default())
+        .await?;
     world.freeze();
     world.sim().resume_clock();
     world.given(&spec).await?;
 
     assert_eq!(world.provider().poll(&mut deletion).await?, Progress::Done);
+    Ok(())
+}
+
+pub(crate) async fn a_later_namesake_does_not_complete_a_deleted_clusters_create() -> TestResult {
+    let world = World::new(harness());
+    let spec = prod(&world, json!({}));
+    let clusters = world.provider().clusters();
+    world.freeze();
+    let mut creation = clusters
+        .create(&CreateCluster::new(spec.clone(), world.owner()))
+        .await?;
+    let _ = clusters
+        .delete(&creation.cluster, &DeleteCluster::default())
+        .await?;
+    world.freeze();
+    world.sim().resume_clock();
+    world.with_owner("data").given(&spec).await?;
+
+    let progress = world.provider().poll(&mut creation).await?;
+
+    assert!(matches!(progress, Progress::Failed(_)), "{progress:?}");
+    Ok(())
+}
+
+pub(crate) async fn one_read_that_finds_nothing_does_not_stand_for_a_deletion() -> TestResult {
+    let world = World::new(harness());
+    let cluster = ClusterRef::new(world.sim().seed(&SeedCluster::new("prod")), Scope::all());
+    world.sim().inject(FaultRule::when(
+        |call| call.operation == "managed_clusters_get",
+        Fault::Trouble(Trouble::NothingFound),
+    ));
+
+    let deletion = world
+        .provider()
+        .clusters()
+        .delete(&cluster, &DeleteCluster::default())
+        .await?;
+
+    assert!(!deletion.done);
+    assert_eq!(accepted(&world), ["managed_clusters_delete"]);
     Ok(())
 }

@@ -46,7 +46,9 @@ pub(crate) async fn a_hundred_creates_at_once_stay_inside_the_buckets() -> TestR
     timing.backoff_min = Timing::default().backoff_min;
     timing.backoff_max = Timing::default().backoff_max;
     let world = world.with_timing(timing);
-    let specs: Vec<ClusterSpec> = (0..100).map(|index| world.spec(&format!("c{index}"))).collect();
+    let specs: Vec<ClusterSpec> = (0..100)
+        .map(|index| world.spec(&format!("c{index}")))
+        .collect();
 
     world.apply(&world.fleet(&specs).parallel(100)).await?;
 
@@ -69,7 +71,10 @@ pub(crate) async fn an_operation_is_read_only_once_the_state_is_final() -> TestR
     // Another process takes the handle up.
     world.freeze();
     let mut stored = serde_json::from_value(json!(operation))?;
-    assert_eq!(world.fresh_provider().poll(&mut stored).await?, Progress::Done);
+    assert_eq!(
+        world.fresh_provider().poll(&mut stored).await?,
+        Progress::Done
+    );
     assert_eq!(count(&world, JOB), 1);
     Ok(())
 }

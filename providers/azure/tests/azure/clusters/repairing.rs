@@ -25,10 +25,16 @@ pub(crate) async fn a_failed_upgrade_that_shows_its_target_is_repaired() -> Test
     fail_next_operation(&world);
 
     let error = world.apply(&world.fleet([&spec])).await.unwrap_err();
-    assert!(error.to_string().contains("a budget is in the way"), "{error}");
+    assert!(
+        error.to_string().contains("a budget is in the way"),
+        "{error}"
+    );
     let failed = held(&world);
     assert_eq!(failed["properties"]["currentKubernetesVersion"], "1.33.8");
-    assert_eq!(actions(&plan(&world, &spec).await?)[0], Action::RepairCluster);
+    assert_eq!(
+        actions(&plan(&world, &spec).await?)[0],
+        Action::RepairCluster
+    );
     world.clear_log();
     world.converge(&world.fleet([&spec])).await?;
 
@@ -36,7 +42,10 @@ pub(crate) async fn a_failed_upgrade_that_shows_its_target_is_repaired() -> Test
     let repair = &bodies(&world)[0]["properties"];
     assert_eq!(repair["kubernetesVersion"], "1.33.8");
     assert_eq!(repair["agentPoolProfiles"], json!(null));
-    assert_eq!(held(&world)["properties"]["resourceUID"], failed["properties"]["resourceUID"]);
+    assert_eq!(
+        held(&world)["properties"]["resourceUID"],
+        failed["properties"]["resourceUID"]
+    );
     Ok(())
 }
 
@@ -52,9 +61,35 @@ pub(crate) async fn a_failed_create_that_completes_later_is_ours_and_unchanged()
 
     control(&world, |sim, now| sim.recover("prod", now));
 
-    assert_eq!(world.provider().poll(&mut operation.clone()).await?, Progress::Done);
+    assert_eq!(
+        world.provider().poll(&mut operation.clone()).await?,
+        Progress::Done
+    );
     assert!(plan(&world, &spec).await?.is_empty());
     assert_eq!(accepted(&world), [PUT]);
+    Ok(())
+}
+
+pub(crate) async fn a_failed_create_stays_failed_while_one_of_its_pools_is() -> TestResult {
+    let world = World::new(harness());
+    fail_next_operation(&world);
+    let request = CreateCluster::new(prod(&world, json!({})), world.owner());
+    let mut operation = world.provider().clusters().create(&request).await?;
+    world.freeze();
+    control(&world, |sim, now| {
+        sim.recover("prod", now)?;
+        sim.fail_pool(
+            "prod",
+            "main",
+            "VMExtensionProvisioningError",
+            "no node joined",
+            now,
+        )
+    });
+
+    let progress = world.provider().poll(&mut operation).await?;
+
+    assert!(matches!(progress, Progress::Failed(_)), "{progress:?}");
     Ok(())
 }
 
@@ -77,10 +112,15 @@ pub(crate) async fn a_state_that_is_new_to_us_is_waited_for() -> TestResult {
     let world = World::new(harness());
     let spec = prod(&world, json!({}));
     world.given(&spec).await?;
-    control(&world, |sim, now| sim.start_own_work("prod", None, "Migrating", FOR_EVER, now));
+    control(&world, |sim, now| {
+        sim.start_own_work("prod", None, "Migrating", FOR_EVER, now)
+    });
     world.freeze();
 
-    assert_eq!(actions(&plan(&world, &spec).await?), [Action::WaitForCluster]);
+    assert_eq!(
+        actions(&plan(&world, &spec).await?),
+        [Action::WaitForCluster]
+    );
     Ok(())
 }
 

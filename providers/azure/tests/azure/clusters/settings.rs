@@ -74,17 +74,25 @@ pub(crate) async fn one_create_call_carries_the_options_and_they_read_back() -> 
 
 pub(crate) async fn an_update_has_the_entity_tag_and_unknown_fields_but_no_pools() -> TestResult {
     let world = World::new(harness());
-    let cluster = world.given(&prod(&world, json!({})).tag("env", "test")).await?.id;
+    let cluster = world
+        .given(&prod(&world, json!({})).tag("env", "test"))
+        .await?
+        .id;
     let pool = SeedPool::new("theirs", 1).owner("data");
     world.sim().meddle(&Meddling::AddPool { cluster, pool })?;
     let unknown = json!({"properties": {"x-future": {"a": 1}}});
     control(&world, |sim, now| sim.edit_cluster("prod", &unknown, now));
     let before = held(&world);
 
-    world.converge(&world.fleet([&prod(&world, changeable())])).await?;
+    world
+        .converge(&world.fleet([&prod(&world, changeable())]))
+        .await?;
 
     assert_eq!(accepted(&world), [PUT]);
-    assert_eq!(world.writes()[0].request.header("if-match"), before["eTag"].as_str());
+    assert_eq!(
+        world.writes()[0].request.header("if-match"),
+        before["eTag"].as_str()
+    );
     let body = &bodies(&world)[0];
     assert!(is_subset(&unknown, body));
     assert_eq!(body["properties"]["agentPoolProfiles"], Value::Null);
@@ -97,7 +105,9 @@ pub(crate) async fn without_entity_tags_an_update_still_cannot_create() -> TestR
     let world = World::new(switched(|switches| switches.gives_etags = false));
     world.given(&prod(&world, json!({}))).await?;
 
-    world.converge(&world.fleet([&prod(&world, json!({"tier": "Standard"}))])).await?;
+    world
+        .converge(&world.fleet([&prod(&world, json!({"tier": "Standard"}))]))
+        .await?;
 
     assert_eq!(world.writes()[0].request.header("if-match"), Some("*"));
     Ok(())
@@ -122,9 +132,14 @@ pub(crate) async fn another_letter_case_is_no_difference() -> TestResult {
 
 pub(crate) async fn a_plan_tells_what_re_images_nodes_from_what_cannot_change() -> TestResult {
     let world = World::new(harness());
-    world.given(&prod(&world, json!({"oidcIssuer": true}))).await?;
+    world
+        .given(&prod(&world, json!({"oidcIssuer": true})))
+        .await?;
 
-    let cilium = prod(&world, json!({"network": {"dataplane": "cilium", "policy": "cilium"}}));
+    let cilium = prod(
+        &world,
+        json!({"network": {"dataplane": "cilium", "policy": "cilium"}}),
+    );
     let rolling = plan(&world, &cilium).await?;
     let impacts: Vec<Impact> = rolling.steps().map(|step| step.impact).collect();
     assert_eq!(impacts, [Impact::Rolling]);
@@ -145,14 +160,22 @@ pub(crate) async fn a_stopped_cluster_changes_only_once_it_is_started() -> TestR
     let stopped = prod(&world, json!({})).state(RunState::Stopped);
     let report = world.converge(&world.fleet([&stopped])).await?;
     world.clear_log();
-    let again = async || world.provider().clusters().stop(report.cluster("prod")?).await;
+    let again = async || {
+        world
+            .provider()
+            .clusters()
+            .stop(report.cluster("prod")?)
+            .await
+    };
     let _ = world.finish(again).await?;
     assert!(world.writes().is_empty());
     let edited = prod(&world, json!({"tier": "Standard"}));
     let text = refusal(&world, &edited).await;
     assert!(text.contains("`state: running`"), "{text}");
 
-    world.converge(&world.fleet([&edited.state(RunState::Running)])).await?;
+    world
+        .converge(&world.fleet([&edited.state(RunState::Running)]))
+        .await?;
 
     assert_eq!(accepted(&world), ["managed_clusters_start", PUT]);
     Ok(())
@@ -194,7 +217,9 @@ pub(crate) async fn bad_input_is_refused_field_by_field() -> TestResult {
 
 pub(crate) async fn an_export_leaves_out_what_aks_filled_in() -> TestResult {
     let world = World::new(harness());
-    world.given(&prod(&world, json!({"tier": "Standard"}))).await?;
+    world
+        .given(&prod(&world, json!({"tier": "Standard"})))
+        .await?;
 
     let export = Export::one(world.owner(), "prod").scope(world.scope());
     let text = export.run(world.provider().as_ref()).await?.to_yaml()?;

@@ -1,10 +1,11 @@
 //! Tags, and the marks among them.
 
+use anykube_core::RunState;
 use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
 use super::{PATCH, accepted, control, held, plan, prod, refusal, set};
-use crate::harness;
+use crate::{harness, switched};
 
 pub(crate) async fn a_policys_tags_are_kept_once_they_are_ignored() -> TestResult {
     let world = World::new(harness());
@@ -15,11 +16,16 @@ pub(crate) async fn a_policys_tags_are_kept_once_they_are_ignored() -> TestResul
     let tolerant = prod(&world, json!({"ignoredTags": ["cost*"]})).tag("env", "test");
     assert!(plan(&world, &tolerant).await?.is_empty());
 
-    world.converge(&world.fleet([&tolerant.tag("env", "prod")])).await?;
+    world
+        .converge(&world.fleet([&tolerant.tag("env", "prod")]))
+        .await?;
 
     assert_eq!(accepted(&world), [PATCH]);
     let expected = json!({"anykube-owner": world.owner(), "env": "prod", "CostCenter": "42"});
-    assert_eq!(world.writes()[0].request.json(), Some(json!({"tags": expected})));
+    assert_eq!(
+        world.writes()[0].request.json(),
+        Some(json!({"tags": expected}))
+    );
     Ok(())
 }
 
@@ -29,7 +35,9 @@ pub(crate) async fn a_mark_that_az_has_wiped_needs_adoption_and_makes_no_twin() 
     world.given(&spec).await?;
     // As `az aks update --tags team=web` does.
     for tags in [json!(null), json!({"team": "web"})] {
-        control(&world, |sim, now| sim.edit_cluster("prod", &json!({"tags": tags}), now));
+        control(&world, |sim, now| {
+            sim.edit_cluster("prod", &json!({"tags": tags}), now)
+        });
     }
 
     let text = refusal(&world, &spec).await;
@@ -38,6 +46,30 @@ pub(crate) async fn a_mark_that_az_has_wiped_needs_adoption_and_makes_no_twin() 
     world.converge(&world.fleet([&spec]).adopt(true)).await?;
 
     assert_eq!(accepted(&world), [PATCH]);
-    assert_eq!(held(&world)["tags"], json!({"anykube-owner": world.owner(), "team": "web"}));
+    assert_eq!(
+        held(&world)["tags"],
+        json!({"anykube-owner": world.owner(), "team": "web"})
+    );
+    Ok(())
+}
+
+pub(crate) async fn a_stopped_cluster_loses_its_protection_or_says_to_start_it() -> TestResult {
+    let lenient = switched(|switches| switches.patches_tags_in_any_state = true);
+    for (harness, takes_tags) in [(lenient, true), (harness(), false)] {
+        let world = World::new(harness);
+        let spec = prod(&world, json!({})).state(RunState::Stopped);
+        world.given(&spec.clone().protect(true)).await?;
+
+        let outcome = world.apply(&world.fleet([&spec.protect(false)])).await;
+
+        assert_eq!(outcome.is_ok(), takes_tags, "{outcome:?}");
+        if let Err(error) = outcome {
+            assert!(error.to_string().contains("`state: running`"), "{error}");
+        }
+        assert_eq!(
+            held(&world)["tags"]["anykube-protect"].is_null(),
+            takes_tags
+        );
+    }
     Ok(())
 }

@@ -35,7 +35,10 @@ pub(crate) async fn previews_are_not_offered_and_old_versions_need_their_plan() 
         let text = refusal(&world, &at(prod(&world, json!({})), version)).await;
         assert!(text.contains(words), "{text}");
     }
-    let spec = prod(&world, json!({"tier": "Premium", "supportPlan": "AKSLongTermSupport"}));
+    let spec = prod(
+        &world,
+        json!({"tier": "Premium", "supportPlan": "AKSLongTermSupport"}),
+    );
 
     world.converge(&world.fleet([&at(spec, "1.30")])).await?;
 
@@ -68,6 +71,9 @@ pub(crate) async fn a_retired_version_is_not_left_with_somebody_elses_pool() -> 
 
     let text = refusal(&world, &at(spec, "1.33")).await;
 
-    assert!(text.contains("pool theirs is not in the manifest"), "{text}");
+    assert!(
+        text.contains("pool theirs is not in the manifest"),
+        "{text}"
+    );
     Ok(())
 }

@@ -38,7 +38,10 @@ async fn serve() -> MockServer {
         ResponseTemplate::new(200).set_body_json(body)
     };
     let server = MockServer::start().await;
-    Mock::given(any()).respond_with(respond).mount(&server).await;
+    Mock::given(any())
+        .respond_with(respond)
+        .mount(&server)
+        .await;
     server
 }
 
@@ -50,7 +53,9 @@ pub(crate) async fn a_window_is_written_to_its_own_resource_and_reads_back() -> 
         .day_of_week(Weekday::Sunday)
         .start_time("02:00")
         .duration_hours(4_u32);
-    let options = ClusterOptions::default().resource_group("shop").auto_upgrade_window(window);
+    let options = ClusterOptions::default()
+        .resource_group("shop")
+        .auto_upgrade_window(window);
     let spec = ClusterSpec::new("prod", "eastus", "1.35".parse()?).options(options);
     let fleet = Fleet::new("platform").cluster(builder.endpoint(server.uri()).build()?, spec);
 
