@@ -38,7 +38,10 @@ pub(crate) fn are_same(one: &Value, other: &Value) -> bool {
 
 /// The patterns in a cluster's option `ignoredTags`.
 pub(crate) fn ignored_patterns(options: &Options) -> impl Iterator<Item = &str> {
-    let list = options.values().get("ignoredTags").and_then(Value::as_array);
+    let list = options
+        .values()
+        .get("ignoredTags")
+        .and_then(Value::as_array);
     list.into_iter().flatten().filter_map(Value::as_str)
 }
 
@@ -88,7 +91,11 @@ mod tests {
 
     #[test]
     fn an_update_keeps_the_marks_that_it_does_not_speak_of_in_any_case() {
-        let present = tags(&[("Anykube-Owner", "sre"), ("Anykube-Protect", "true"), ("a", "b")]);
+        let present = tags(&[
+            ("Anykube-Owner", "sre"),
+            ("Anykube-Protect", "true"),
+            ("a", "b"),
+        ]);
 
         let update = ClusterUpdate::default().tags(Tags::new()).protect(false);
 

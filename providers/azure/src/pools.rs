@@ -7,7 +7,7 @@ use anykube_core::provider::{
 };
 use anykube_core::{
     Cluster, ClusterRef, CreateNodePool, Error, ErrorKind, Node, NodeId, NodePool, Operation,
-    OperationKind, PoolId, RemoveNode, Result,
+    OperationKind, Phase, PoolId, RemoveNode, Result, Succession,
 };
 use anykube_http::{Method, Request};
 use serde_json::{Value, json};
@@ -81,9 +81,14 @@ impl PoolDriver for Client {
             Error::new(ErrorKind::AlreadyExists, message)
         };
         // A PUT would overwrite it.
-        if parent.pool(&id).is_ok() {
+        if let Ok((found, _)) = parent.pool(&id) {
+            if found.is_deleting() {
+                let message = "a pool of this name is still being deleted";
+                return Err(Error::new(ErrorKind::Busy, message));
+            }
             return Err(taken());
         }
+        check_no_stale_mark(&id, parent.cluster.pools())?;
         parent.check_running()?;
         let old = predecessor.and_then(|old| Some(parent.pool(old).ok()?.0));
         let version = &parent.found.properties.current_kubernetes_version;
@@ -149,6 +154,22 @@ impl PoolDriver for Client {
         let accepted = self.delete_machine(&parent, pool, node).await?;
         Ok(operation(OperationKind::RemoveNode, cluster, Some(&accepted)).pool(pool.clone()))
     }
+}
+
+/// AKS gives pools no age, so a new pool would pass for the predecessor of a successor that still
+/// names its id. That successor could then be deleted as unfit.
+fn check_no_stale_mark(id: &PoolId, pools: &[NodePool]) -> Result<()> {
+    for pool in pools {
+        let names_it = |mark: &Succession| mark.predecessor == *id;
+        if pool.marks.succession.as_ref().is_some_and(names_it)
+            && pool.state.phase != Phase::Deleting
+        {
+            let message = format!("pool {} is still marked as replacing pool {id}", pool.name);
+            let hint = "apply its manifest, which finishes that replacement";
+            return Err(Error::new(ErrorKind::Refused, message).with_hint(hint));
+        }
+    }
+    Ok(())
 }
 
 fn check_not_last(pool: &Pool, all: &[Pool]) -> Result<()> {

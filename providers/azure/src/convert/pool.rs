@@ -41,6 +41,11 @@ pub(crate) fn is_stopped_alone(pool: &NodePool) -> bool {
         .is_some_and(|with| with == "alone")
 }
 
+/// Whether it reads as empty only because it or its cluster is stopped.
+pub(crate) fn hides_its_size(pool: &NodePool) -> bool {
+    pool.details.contains_key(STOPPED) && pool.count == Some(0)
+}
+
 /// Whether it has no `count` and `vmSize` to write, but a list of machines of several types.
 pub(crate) fn is_sized_otherwise(pool: &NodePool) -> bool {
     let kind = pool.details.get(TYPE).and_then(Value::as_str);

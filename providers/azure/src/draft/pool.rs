@@ -1,5 +1,8 @@
 //! Pools as request bodies. Each function gives what goes under a pool's `properties`.
 
+#[cfg(test)]
+mod tests;
+
 use anykube_core::provider::json::merge;
 use anykube_core::provider::marks;
 use anykube_core::{
@@ -23,13 +26,14 @@ const REPORTED: [&str; 6] = [
 ];
 
 /// What a successor takes from its request alone, or starts without.
-const NOT_INHERITED: [&str; 10] = [
+const NOT_INHERITED: [&str; 11] = [
     "orchestratorVersion",
     "enableAutoScaling",
     "minCount",
     "maxCount",
     "powerState",
     "tags",
+    "nodeLabels",
     "nodeTaints",
     "scaleSetEvictionPolicy",
     "spotMaxPrice",
@@ -56,7 +60,7 @@ pub(crate) fn profiles(request: &CreateCluster, version: &Version) -> Result<Val
 }
 
 /// A new pool at `version`. A successor also gets those fields of the `old` pool that no option
-/// stands for.
+/// stands for, and its System role unless the request states a mode.
 pub(crate) fn created(
     request: &CreateNodePool,
     version: &str,
@@ -70,10 +74,16 @@ pub(crate) fn created(
     let mut body = json!({"type": "VirtualMachineScaleSets", "mode": "User", "osType": "Linux"});
     if let Some(old) = old {
         merge(&mut body, &inherited(old));
+        if old.is_system() {
+            body["mode"] = "System".into();
+        }
     }
     merge(&mut body, &options::fields(&spec.options.get()?));
     if body["osType"] != "Windows" {
         remove(&mut body, &["windowsProfile"]);
+    }
+    if body["mode"] != "Gateway" {
+        remove(&mut body, &["gatewayProfile"]);
     }
     if body["enableNodePublicIP"] != true {
         remove(&mut body, &["nodePublicIPPrefixID"]);
@@ -85,10 +95,8 @@ pub(crate) fn created(
     set_scaling(&mut body, scaling);
     body["count"] = scaling.clamp(request.count.unwrap_or(0)).into();
 
-    let mut labels = old.map(azures_labels).unwrap_or_default();
-    labels.remove(SPOT_LABEL.0);
-    labels.extend(spec.labels.clone().unwrap_or_default());
-    body["nodeLabels"] = json!(labels);
+    // AKS gives a new pool its own labels, and refuses them in a request.
+    body["nodeLabels"] = json!(spec.labels.clone().unwrap_or_default());
     let mut taints = old.map(hidden_taints).unwrap_or_default();
     taints.retain(|taint| taint != SPOT_TAINT);
     add_taints(&mut taints, spec.taints.as_deref().unwrap_or_default());
@@ -222,68 +230,5 @@ fn suit_spot(body: &mut Value) {
 fn remove(object: &mut Value, keys: &[&str]) {
     if let Value::Object(fields) = object {
         fields.retain(|key, _| !keys.contains(&key.as_str()));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use anykube_core::NodePoolSpec;
-
-    use super::*;
-
-    fn spot_pool() -> Pool {
-        let fields = json!({
-            "name": "web",
-            "eTag": "1",
-            "count": 7,
-            "enableAutoScaling": true,
-            "minCount": 1,
-            "maxCount": 9,
-            "currentOrchestratorVersion": "1.33.6",
-            "nodeImageVersion": "AKSUbuntu-2204gen2containerd-202601.13.0",
-            "scaleSetPriority": "Spot",
-            "scaleSetEvictionPolicy": "Delete",
-            "nodeLabels": {SPOT_LABEL.0: "spot", "tier": "web"},
-            "nodeTaints": [SPOT_TAINT, "a=b:NoSchedule"],
-            "securityProfile": {"enableVTPM": true},
-            "creationData": {"sourceResourceId": "snapshot"},
-        });
-        Pool::try_from(fields).unwrap()
-    }
-
-    #[test]
-    fn an_update_keeps_the_count_the_version_and_what_spot_added() {
-        let update = NodePoolUpdate::default()
-            .labels(Tags::new())
-            .taints(Vec::new());
-        let body = updated(&spot_pool(), &update).unwrap();
-        assert_eq!(body["count"], 7);
-        assert_eq!(body["orchestratorVersion"], "1.33.6");
-        assert_eq!(body["nodeLabels"], json!({SPOT_LABEL.0: "spot"}));
-        assert_eq!(body["nodeTaints"], json!([SPOT_TAINT]));
-        assert_eq!(body.get("nodeImageVersion"), None);
-    }
-
-    #[test]
-    fn a_successor_inherits_only_what_its_spec_cannot_say() {
-        let spec = NodePoolSpec::new("we1234", "Standard_D4s_v5").count(2);
-        let request = CreateNodePool::new(spec, "team");
-        let expected = json!({
-            "type": "VirtualMachineScaleSets",
-            "mode": "User",
-            "osType": "Linux",
-            "vmSize": "Standard_D4s_v5",
-            "orchestratorVersion": "1.34.1",
-            "enableAutoScaling": false,
-            "count": 2,
-            "nodeLabels": {},
-            "nodeTaints": [],
-            "tags": {"anykube-owner": "team"},
-            "securityProfile": {"enableVTPM": true},
-        });
-        assert_eq!(
-            created(&request, "1.34.1", Some(&spot_pool())).unwrap(),
-            expected
-        );
     }
 }

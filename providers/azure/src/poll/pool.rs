@@ -46,6 +46,11 @@ pub(crate) fn observe(
     }
     let mut seen = found.map_or_else(Observation::absent, |pool| look_at(pool, &evidence));
     seen.job = job;
+    // AKS retries by itself, so a create that was reported as failed may have come through.
+    let has_failed = matches!(seen.job, Job::Failed(_));
+    if operation.kind == OperationKind::Create && has_failed && seen.looks_ready() {
+        seen.job = Job::Succeeded;
+    }
     if operation.kind == OperationKind::RemoveNode && operation.job.is_none() {
         seen.proof = Proof::WorkSeenOrSettled;
     }

@@ -1,29 +1,24 @@
-//! The checks on pools and add-ons that depend on what exists.
+//! The checks on pools that depend on what exists.
+
+use std::collections::HashSet;
 
 use anykube_core::provider::{LivePools, Review, ReviewRequest};
-use anykube_core::{
-    Cluster, ClusterSpec, Fault, NodePool, NodePoolSpec, Phase, Result, RunState, State,
-};
+use anykube_core::{Cluster, Fault, NodePool, NodePoolSpec, Phase, PoolMarks, Result};
 
 use crate::client::Client;
-use crate::convert::pool::{SNAPSHOT, is_stopped_alone};
+use crate::convert::pool::{SNAPSHOT, hides_its_size, is_stopped_alone};
 use crate::rules::AzureRules;
-use crate::rules::pool::{
-    CLUSTER_IS_STOPPED, POOL_IS_STOPPED, conflicts, creation_faults, successor,
-};
+use crate::rules::pool::{POOL_IS_STOPPED, conflicts, creation_faults, successor, successor_names};
+
+/// How many of a pool's replacements are followed to find a successor that has lost its marks.
+const GENERATIONS: usize = 100;
 
 impl Client {
     pub(crate) async fn review_pools(&self, request: &ReviewRequest<'_>) -> Result<Review> {
         let want = request.want;
         let mut review = Review::default();
-        let mut stays_stopped = false;
-        match request.seen {
-            None => review.faults.extend(creation_faults(want)),
-            Some(seen) if is_left_stopped(want, seen) => {
-                stays_stopped = true;
-                review.faults.extend(switched_addons(want, seen));
-            }
-            Some(_) => {}
+        if request.seen.is_none() {
+            review.faults.extend(creation_faults(want));
         }
         let live = LivePools::of(request.seen);
         for (index, spec) in want.node_pools.iter().enumerate() {
@@ -33,43 +28,23 @@ impl Client {
             for pool in live.named(&spec.name) {
                 match request.seen {
                     _ if pool.state.phase == Phase::Deleting => {}
-                    Some(seen) if is_replaced(spec, seen, pool) => replaced = Some(pool),
+                    Some(seen) if spec.replaces(&AzureRules, seen, pool) => replaced = Some(pool),
                     _ => staying = Some(pool),
                 }
             }
             match (staying, replaced) {
                 (Some(pool), _) => review.faults.extend(new_conflicts(&at, spec, pool)),
                 (None, Some(old)) => review_replacement(&at, spec, old, &mut review),
-                _ if stays_stopped => review.faults.push(Fault::new(at, CLUSTER_IS_STOPPED)),
-                _ => review.faults.extend(conflicts(&at, spec)),
+                _ => {
+                    review.faults.extend(conflicts(&at, spec));
+                    review
+                        .faults
+                        .extend(unmarked_successor(&at, spec, request.seen));
+                }
             }
         }
         Ok(review)
     }
-}
-
-fn is_left_stopped(want: &ClusterSpec, seen: &Cluster) -> bool {
-    seen.state.phase == Phase::Stopped && want.state != Some(RunState::Running)
-}
-
-/// A stopped cluster refuses every change, so this asks about the cluster once it runs.
-fn is_replaced(spec: &NodePoolSpec, seen: &Cluster, pool: &NodePool) -> bool {
-    if seen.state.phase != Phase::Stopped {
-        return spec.replaces(&AzureRules, seen, pool);
-    }
-    let running = Cluster::new("", &seen.name, &seen.location, State::new(Phase::Ready, ""));
-    spec.replaces(&AzureRules, &running, pool)
-}
-
-fn switched_addons(want: &ClusterSpec, seen: &Cluster) -> Vec<Fault> {
-    let installed = seen.addons.as_deref().unwrap_or_default();
-    let mut faults = Vec::new();
-    for (index, spec) in want.addons.iter().enumerate() {
-        if spec.enabled != installed.iter().any(|addon| addon.name == spec.name) {
-            faults.push(Fault::new(format!("addons[{index}]"), CLUSTER_IS_STOPPED));
-        }
-    }
-    faults
 }
 
 /// What `spec` would have at odds with the settings that `pool` keeps. AKS has accepted whatever
@@ -86,10 +61,38 @@ fn new_conflicts(at: &str, spec: &NodePoolSpec, pool: &NodePool) -> Vec<Fault> {
     faults
 }
 
+/// Refuses a new pool that would stand beside its own successor, whose marks another tool has
+/// removed by replacing its tags.
+fn unmarked_successor(at: &str, spec: &NodePoolSpec, seen: Option<&Cluster>) -> Option<Fault> {
+    let mut unmarked = HashSet::new();
+    for pool in seen?.pools() {
+        if pool.marks == PoolMarks::default() && pool.state.phase != Phase::Deleting {
+            unmarked.insert(pool.name.as_str());
+        }
+    }
+    if unmarked.is_empty() {
+        return None;
+    }
+    let mut names = successor_names(&spec.name).take(GENERATIONS);
+    let found = names.find(|name| unmarked.contains(name.as_str()))?;
+    let message = format!(
+        "pool {} stands as {found}, which has lost its marks",
+        spec.name
+    );
+    let hint = format!("name it `{found}` in the manifest, and adopt it with `apply --adopt`");
+    Some(Fault::new(format!("{at}.name"), message).hint(hint))
+}
+
 fn review_replacement(at: &str, spec: &NodePoolSpec, old: &NodePool, review: &mut Review) {
     // Its size is hidden, and its successor would run.
     if is_stopped_alone(old) {
         review.faults.push(Fault::new(at, POOL_IS_STOPPED));
+        return;
+    }
+    if hides_its_size(old) {
+        let message = "the cluster is stopped, so no plan can show the nodes that this replaces";
+        let hint = "apply `state: running` first, and make this change afterwards";
+        review.faults.push(Fault::new(at, message).hint(hint));
         return;
     }
     review.faults.extend(conflicts(at, &successor(old, spec)));

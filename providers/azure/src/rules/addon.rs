@@ -1,10 +1,9 @@
 //! What can be judged of an add-on offline.
 
 use anykube_core::provider::{AddonFacts, Change, Effect};
-use anykube_core::{AddonInfo, AddonSpec, ClusterSpec, ErrorKind, Fault, Field, Phase, Result};
+use anykube_core::{AddonInfo, AddonSpec, ClusterSpec, ErrorKind, Fault, Field, Result};
 use serde_json::{Value, json};
 
-use super::pool::CLUSTER_IS_STOPPED;
 use crate::convert::addon::holds;
 use crate::wire::addon::{KINDS, Kind};
 
@@ -68,15 +67,10 @@ pub(crate) fn config_faults(at: &str, kind: &Kind, values: &Value) -> Vec<Fault>
 }
 
 pub(crate) fn effect(change: &Change<'_>) -> Option<Effect> {
-    let addon = change.addon?;
-    if change.edit.kind() == Field::Config
-        && let Some(actual) = &addon.config
-        && holds(actual.expose(), &wanted_part(change))
-    {
-        return Some(Effect::Nothing);
-    }
-    let is_stopped = change.cluster?.state.phase == Phase::Stopped;
-    is_stopped.then(|| Effect::Refused(CLUSTER_IS_STOPPED.into()))
+    let actual = change.addon?.config.as_ref()?;
+    let is_same =
+        change.edit.kind() == Field::Config && holds(actual.expose(), &wanted_part(change));
+    is_same.then_some(Effect::Nothing)
 }
 
 /// The edit's new value, in its place among the add-on's values.

@@ -8,14 +8,15 @@ mod successor;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anykube_core::provider::{Change, Effect};
-use anykube_core::{Edit, Field, NodePool, Phase};
+use anykube_core::{Edit, Field, NodePool};
 use serde_json::Value;
 
 pub(crate) use self::faults::{check, conflicts};
 pub(crate) use self::modes::{creation_faults, first_call, is_system};
 pub(crate) use self::split::{needs_several_writes, split};
-pub(crate) use self::successor::successor;
+pub(crate) use self::successor::{successor, successor_names};
 use crate::convert::pool::{SPOT_LABEL, SPOT_TAINT, is_sized_otherwise, is_stopped_alone};
+use crate::marks;
 
 pub(crate) const CLUSTER_IS_STOPPED: &str =
     "AKS changes nothing in a stopped cluster; set `state: running` to start it first";
@@ -26,15 +27,7 @@ pub(crate) const POOL_IS_STOPPED: &str =
 const ROLLING: [&str; 2] = ["osSku", "fips"];
 
 pub(crate) fn effect(change: &Change<'_>) -> Option<Effect> {
-    let pool = change.pool?;
-    let effect = effect_on(pool, change.edit);
-    let is_stopped = change
-        .cluster
-        .is_some_and(|it| it.state.phase == Phase::Stopped);
-    if is_stopped && !matches!(effect, Effect::Nothing | Effect::NotCompared) {
-        return Some(Effect::Refused(CLUSTER_IS_STOPPED.into()));
-    }
-    Some(effect)
+    Some(effect_on(change.pool?, change.edit))
 }
 
 fn effect_on(pool: &NodePool, edit: &Edit) -> Effect {
@@ -43,7 +36,10 @@ fn effect_on(pool: &NodePool, edit: &Edit) -> Effect {
         Field::Scaling if is_sized_otherwise(pool) => {
             Effect::Refused("resize a pool of the type `VirtualMachines` with az".into())
         }
-        // A stopped pool hides its fixed size.
+        // A stopped pool hides its fixed size, but not whether it has bounds.
+        Field::Scaling if is_stopped_alone(pool) && (from.is_object() || to.is_object()) => {
+            Effect::Refused(POOL_IS_STOPPED.into())
+        }
         Field::Scaling if pool.scaling.is_none() && pool.count.is_some() => Effect::NotCompared,
         Field::Scaling if is_stopped_alone(pool) => Effect::Refused(POOL_IS_STOPPED.into()),
         Field::MachineType if pool.machine_types.is_empty() => Effect::NotCompared,
@@ -51,6 +47,7 @@ fn effect_on(pool: &NodePool, edit: &Edit) -> Effect {
         Field::MachineType => Effect::Replace,
         Field::Labels if is_spot(pool) && labels(from) == labels(to) => Effect::Nothing,
         Field::Taints if is_spot(pool) && taints(from) == taints(to) => Effect::Nothing,
+        Field::Tags if marks::are_same(from, to) => Effect::Nothing,
         Field::Options => option_effect(pool, edit),
         _ => Effect::InPlace,
     }
@@ -80,6 +77,7 @@ fn means_the_same(pool: &NodePool, edit: &Edit) -> bool {
             "kubeletConfig.cpuCfsQuota" | "kubeletConfig.failSwapOn" => *to == true,
             "osType" => *to == "Linux",
             "kubeletDiskType" => *to == "OS",
+            "gpuDriver" => *to == "Install",
             "scaleDownMode" => *to == "Delete",
             "evictionPolicy" => is_spot(pool) && *to == "Delete",
             "spotMaxPrice" => is_spot(pool) && *to == -1.0,

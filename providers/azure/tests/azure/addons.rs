@@ -144,6 +144,6 @@ pub(crate) async fn bad_addons_and_a_stopped_cluster_refuse_the_plan() -> TestRe
 
     converge(&world, &world.spec("prod").state(RunState::Stopped)).await?;
     let refused = refusal(&world, &with(&world, [AddonSpec::new("keda")])).await;
-    assert_says(&refused, &["addons[0]", "state: running"]);
+    assert_says(&refused, &["keda", "state: running"]);
     Ok(())
 }

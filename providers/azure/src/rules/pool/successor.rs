@@ -1,6 +1,8 @@
 //! A successor's name, and what it keeps of the old pool's options.
 
-use anykube_core::{NodePool, NodePoolSpec, Options};
+use std::iter;
+
+use anykube_core::{NodePool, NodePoolSpec, Options, State};
 
 use super::faults::LONGEST_WINDOWS_NAME;
 use crate::options::pool::{
@@ -58,6 +60,17 @@ pub(crate) fn successor(old: &NodePool, want: &NodePoolSpec) -> NodePoolSpec {
     new
 }
 
+/// The names that the pool `name` has after each of its replacements. A pool's id is its name, so
+/// each follows from the last.
+pub(crate) fn successor_names(name: &str) -> impl Iterator<Item = String> {
+    let want = NodePoolSpec::named(name);
+    let next = move |id: &String| {
+        let old = NodePool::new(id.as_str(), id, State::default());
+        Some(short_name(&want.name, &old.successor(&want).name))
+    };
+    iter::successors(Some(name.to_owned()), next).skip(1)
+}
+
 pub(super) fn is_zero(nodes: &str) -> bool {
     nodes.trim_end_matches('%') == "0"
 }
@@ -92,7 +105,6 @@ fn short_name(name: &str, usual: &str) -> String {
 mod tests {
     use std::collections::HashSet;
 
-    use anykube_core::State;
     use serde_json::{Value, json};
 
     use super::*;
@@ -118,6 +130,8 @@ mod tests {
     fn names_fit_and_stay_as_they_are() {
         assert_eq!(name_after("abc", "abc"), "abmcx9");
         assert_eq!(name_after("abc", "workerpool12"), "workerpmcx97");
+        assert_eq!(name_after("we78vx", "web"), "wec4lh");
+        assert!(successor_names("web").take(2).eq(["we78vx", "wec4lh"]));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Pools whose last operation has failed.
 
-use anykube_core::ProviderExt;
+use anykube_core::{CreateNodePool, ProviderExt};
 use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
@@ -83,5 +83,42 @@ pub(crate) async fn a_resize_that_reads_back_and_then_fails_is_no_success() -> T
     converge(&world, &spec).await?;
     assert_eq!(accepted_writes(&world), [PUT]);
     assert_eq!(world.pool_view("prod", "web").ready_nodes, 2);
+    Ok(())
+}
+
+pub(crate) async fn a_pool_that_aks_completes_after_a_failure_is_a_success() -> TestResult {
+    let world = World::new(crate::harness());
+    let cluster = converge(&world, &prod(&world, web())).await?;
+    let error = json!({"code": "VMExtensionProvisioningError", "message": "it broke"});
+    switch(&world, |sim| sim.fail_next_operation(error));
+    let provider = world.provider();
+    let request = CreateNodePool::new(pool("batch", &json!({})), world.owner());
+    let operation = provider.node_pools().create(&cluster, &request).await?;
+    let failed = provider.wait(operation.clone()).await.unwrap_err();
+    assert_says(&failed.to_string(), &["it broke"]);
+
+    in_sim(&world, |sim, now| sim.recover("prod", now));
+
+    provider.wait(operation).await?;
+    assert_eq!(world.pool_view("prod", "batch").ready_nodes, 2);
+    Ok(())
+}
+
+pub(crate) async fn an_upgrade_without_quota_for_its_surge_goes_on_later() -> TestResult {
+    let world = World::new(crate::harness());
+    let mut spec = prod(&world, web());
+    converge(&world, &spec).await?;
+    let old = world.pool_view("prod", "web").version;
+    // Its four nodes have two CPUs each.
+    switch(&world, |sim| sim.set_cpu_quota(Some(8)));
+    spec.version = world.versions()[1].clone();
+
+    assert_says(&failure(&world, &spec).await?, &["quota"]);
+    let stuck = world.pool_view("prod", "web");
+    assert_eq!((&stuck.version, stuck.ready_nodes), (&old, 2));
+
+    switch(&world, |sim| sim.set_cpu_quota(None));
+    converge(&world, &spec).await?;
+    assert_ne!(world.pool_view("prod", "web").version, old);
     Ok(())
 }

@@ -1,12 +1,13 @@
 //! Successors, and the deletion of pools.
 
-use anykube_core::NodePoolSpec;
+use anykube_core::{CreateNodePool, ErrorKind, NodePoolSpec};
+use anykube_testkit::sim::{CallKind, Fault, FaultRule};
 use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
 use super::{
-    LARGE, PUT, accepted_writes, assert_says, cluster, converge, edit_web, failure, in_sim, plan,
-    pool, prod, properties, refusal, switch, warnings, web,
+    LARGE, PUT, accepted_writes, assert_says, cluster, converge, edit_web, failure, fleet, in_sim,
+    plan, pool, prod, properties, refusal, switch, warnings, web,
 };
 
 fn larger(name: &str) -> NodePoolSpec {
@@ -118,5 +119,57 @@ pub(crate) async fn a_disruption_budget_fails_a_replacement_and_is_never_overrid
     block(false);
     converge(&world, &spec).await?;
     assert_eq!(world.pool_view("prod", "web").machine_types, [LARGE]);
+    Ok(())
+}
+
+pub(crate) async fn no_new_pool_passes_for_a_successors_predecessor() -> TestResult {
+    let world = World::new(crate::harness());
+    let reference = converge(&world, &prod(&world, web())).await?;
+    let spec = prod(&world, larger("web"));
+    let cut = FaultRule::on(CallKind::DeletePool, Fault::CutAfter);
+    let world = world.kill(&fleet(&world, &spec), cut).await?;
+    world.freeze();
+    world.sim().resume_clock();
+    let pools = world.provider().node_pools();
+    let namesake = CreateNodePool::new(web(), world.owner());
+
+    let refused = pools.create(&reference, &namesake).await.unwrap_err();
+    assert_eq!(refused.kind(), ErrorKind::Refused, "{refused}");
+    assert_says(&refused.to_string(), &["we78vx"]);
+
+    converge(&world, &spec).await?;
+    assert_eq!(accepted_writes(&world), [PUT]);
+    assert_eq!(
+        properties(&world, "web")["tags"]["anykube-replaces"],
+        "NONE"
+    );
+
+    // The name is free again, and no plan takes the successor for unfit.
+    let _ = world
+        .finish(async || pools.create(&reference, &namesake).await)
+        .await?;
+    assert_says(&refusal(&world, &prod(&world, web())).await, &["we78vx"]);
+    Ok(())
+}
+
+pub(crate) async fn a_successor_whose_tags_az_has_replaced_gets_no_twin() -> TestResult {
+    let world = World::new(crate::harness());
+    let spec = prod(&world, larger("web"));
+    converge(&world, &prod(&world, web())).await?;
+    converge(&world, &spec).await?;
+    for tags in [json!(null), json!({"team": "web"})] {
+        let patch = json!({"tags": tags});
+        in_sim(&world, |sim, now| {
+            sim.edit_pool("prod", "we78vx", &patch, now)
+        });
+    }
+
+    assert_says(&refusal(&world, &spec).await, &["we78vx", "lost its marks"]);
+
+    let renamed = prod(&world, larger("we78vx"));
+    world.converge(&world.fleet([&renamed]).adopt(true)).await?;
+    assert_eq!(world.view("prod").pools.len(), 2);
+    let tags = json!({"anykube-owner": world.owner(), "team": "web"});
+    assert_eq!(properties(&world, "we78vx")["tags"], tags);
     Ok(())
 }

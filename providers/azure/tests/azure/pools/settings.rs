@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use anykube_azure::ClusterOptions;
 use anykube_core::{
-    CreateNodePool, ErrorKind, Export, Impact, NodePoolUpdate, PoolId, Scaling, Taint, TaintEffect,
+    AddonSpec, CreateNodePool, ErrorKind, Export, Impact, NodePoolUpdate, PoolId, Scaling, Taint,
+    TaintEffect,
 };
 use anykube_testkit::sim::{CallKind, Fault, FaultRule};
 use anykube_testkit::suite::{TestResult, World};
@@ -11,7 +13,7 @@ use serde_json::json;
 
 use super::{
     PUT, accepted_writes, assert_says, cluster, converge, edit_web, in_sim, plan, pool, prod,
-    properties, refusal, sent, web,
+    properties, refusal, sent, switch, web,
 };
 
 const CLUSTER_PUT: &str = "managed_clusters_create_or_update";
@@ -123,14 +125,16 @@ pub(crate) async fn options_read_back_and_an_export_plans_no_change() -> TestRes
 pub(crate) async fn another_letter_case_replaces_no_pool() -> TestResult {
     let world = World::new(crate::harness());
     let options = json!({"mode": "User", "osDiskType": "Managed", "osSku": "Ubuntu"});
-    let spec = prod(&world, pool("web", &options));
+    let spec = prod(&world, pool("web", &options).tag("Team", "web"));
     converge(&world, &spec).await?;
+    edit_web(&world, &json!({"tags": null}));
 
     let respelt = json!({
         "vmSize": "standard_d2s_v5",
         "mode": "user",
         "osDiskType": "managed",
         "osSKU": "ubuntu",
+        "tags": {"Anykube-Owner": world.owner(), "team": "web"},
     });
     edit_web(&world, &respelt);
 
@@ -152,6 +156,39 @@ pub(crate) async fn pools_come_and_go_by_their_own_calls_around_other_work() -> 
     world.converge(&world.fleet([&spec]).prune(true)).await?;
 
     assert_eq!(accepted_writes(&world), [PUT, "agent_pools_delete"]);
+    Ok(())
+}
+
+pub(crate) async fn no_write_of_the_cluster_is_sent_beside_one_of_a_pool() -> TestResult {
+    let world = World::new(crate::harness());
+    converge(&world, &prod(&world, web())).await?;
+    let spec = prod(&world, web().count(3))
+        .node_pool(pool("batch", &json!({})))
+        .tag("env", "prod")
+        .addon(AddonSpec::new("keda"));
+
+    converge(&world, &spec).await?;
+
+    assert_eq!(
+        (accepted_writes(&world).len(), world.writes().len()),
+        (4, 4)
+    );
+    Ok(())
+}
+
+pub(crate) async fn a_policys_tag_on_a_pool_is_kept_once_it_is_ignored() -> TestResult {
+    let world = World::new(crate::harness());
+    converge(&world, &prod(&world, web().tag("env", "test"))).await?;
+    switch(&world, |sim| sim.add_policy_tag("CostCenter", "42"));
+    let mut spec = prod(&world, web().tag("env", "prod"));
+    let ignoring = ClusterOptions::default().ignored_tags(["cost*"]);
+    spec.options = spec.options.overlaid(&ignoring.into());
+
+    converge(&world, &spec).await?;
+
+    assert_eq!(accepted_writes(&world), [PUT]);
+    let tags = json!({"anykube-owner": world.owner(), "env": "prod", "CostCenter": "42"});
+    assert_eq!(sent(&world, PUT)[0]["tags"], tags);
     Ok(())
 }
 

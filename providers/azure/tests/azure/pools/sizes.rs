@@ -1,12 +1,12 @@
 //! Counts, bounds, and the zero of a stopped pool.
 
-use anykube_core::{Cloud, NodePoolUpdate, PoolId, RunState, Scaling};
-use anykube_testkit::suite::{TestResult, World};
+use anykube_core::{Cloud, Impact, NodePoolUpdate, PoolId, RunState, Scaling};
+use anykube_testkit::suite::{Proxy, Relay, TestResult, World};
 use serde_json::{Value, json};
 
 use super::{
-    PUT, assert_says, autoscale_web, converge, in_sim, plan, pool, prod, refusal, sent, warnings,
-    web,
+    PUT, assert_says, autoscale_web, converge, failure, in_sim, plan, pool, prod, refusal, sent,
+    warnings, web,
 };
 
 /// Whether each PUT had the autoscaler on, and its count.
@@ -86,7 +86,9 @@ pub(crate) async fn a_stopped_pools_zero_is_no_drift() -> TestResult {
     assert!(next.is_empty(), "{next}");
     assert_says(&warnings(&next), &["pool web", "stopped"]);
     let replaced = prod(&world, pool("web", &json!({"maxPods": 40})));
-    assert_says(&refusal(&world, &replaced).await, &["the pool is stopped"]);
+    for spec in [replaced, prod(&world, web().autoscale(1..=3))] {
+        assert_says(&refusal(&world, &spec).await, &["the pool is stopped"]);
+    }
 
     converge(&world, &prod(&world, web().label("tier", "web"))).await?;
     assert_eq!(world.pool_view("prod", "web").ready_nodes, 0);
@@ -107,5 +109,55 @@ pub(crate) async fn a_stopped_cluster_is_started_before_its_pools_change() -> Te
     converge(&world, &labelled.state(RunState::Running)).await?;
 
     assert_eq!(sizes(&world), [json!([false, 2])]);
+    Ok(())
+}
+
+pub(crate) async fn a_write_that_the_autoscaler_has_outdated_is_made_again() -> TestResult {
+    let world = World::new(crate::switched(|switches| {
+        switches.stale_count_resizes = false
+    }));
+    converge(&world, &prod(&world, web().autoscale(1..=9))).await?;
+    world.clear_log();
+    let proxy = Proxy::start(&world, |_, request| match request.method.as_str() {
+        "PUT" => Relay::Hold,
+        _ => Relay::Pass,
+    })
+    .await?;
+    let spec = prod(&world, web().autoscale(1..=9).label("tier", "web"));
+    let fleet = proxy.world().fleet([&spec]);
+    let mut run = Box::pin(world.apply(&fleet));
+
+    proxy.until_held(&mut run).await?;
+    autoscale_web(&world, 7);
+    proxy.release().await;
+    run.await?;
+
+    assert_eq!(world.writes().len(), 2);
+    assert_eq!(sizes(&world), [json!([true, 7])]);
+    Ok(())
+}
+
+pub(crate) async fn a_start_ends_no_node_that_its_plan_could_not_see() -> TestResult {
+    for smaller in [web().count(1), web().autoscale(1..=2)] {
+        let world = World::new(crate::harness());
+        let stopped = prod(&world, web().count(5)).state(RunState::Stopped);
+        converge(&world, &stopped).await?;
+        let running = |pool| prod(&world, pool).state(RunState::Running);
+        let replaced = running(pool("web", &json!({"maxPods": 40})));
+        assert_says(
+            &refusal(&world, &replaced).await,
+            &["the cluster is stopped"],
+        );
+
+        let spec = running(smaller);
+        failure(&world, &spec).await?;
+
+        assert_eq!(world.pool_view("prod", "web").ready_nodes, 5);
+        let next = plan(&world, &spec).await?;
+        assert!(
+            next.steps().any(|step| step.impact == Impact::Destructive),
+            "{next}"
+        );
+    }
     Ok(())
 }
