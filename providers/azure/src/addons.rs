@@ -14,7 +14,6 @@ use crate::draft::addon::{switch_off, switch_on, wanted_values};
 use crate::poll::addon::Evidence;
 use crate::poll::operation;
 use crate::rules::addon::kind_of;
-use crate::rules::pool::CLUSTER_IS_STOPPED;
 use crate::wire::addon::Kind;
 use crate::{convert, wire};
 
@@ -67,9 +66,6 @@ impl Client {
             failed_before.store(phase == Phase::Failed, Ordering::Relaxed);
             if !needs_write(work, kind, &values, present)? {
                 return Ok(false);
-            }
-            if phase == Phase::Stopped {
-                return Err(Error::new(ErrorKind::Refused, CLUSTER_IS_STOPPED));
             }
             if removes {
                 switch_off(kind, body);
