@@ -74,7 +74,7 @@ impl Client {
         let may_be_stale = match job {
             Job::Succeeded if deletes => phase.is_some(),
             Job::Succeeded => phase == Some(Phase::Failed),
-            Job::Failed(_) => operation.pool.is_none() && operation.addon.is_none(),
+            Job::Failed(_) => true,
             _ => false,
         };
         if may_be_stale {

@@ -149,7 +149,11 @@ fn check(name: &str, body: &Value) {
             let mut spec = ClusterSpec::new(&found.name, &found.location, "1.33".parse().unwrap());
             spec.options = found.options;
             convert::export::refine(&mut spec);
-            let chosen = json!({"resourceGroup": "asotest-rg-spwmkd", "tier": "Standard", "dnsPrefix": "aso"});
+            let chosen = json!({
+                "resourceGroup": "asotest-rg-spwmkd",
+                "tier": "Standard",
+                "dnsPrefix": "aso",
+            });
             assert_eq!(json!(spec.options.values()), chosen);
         }
         "managed_clusters_get.addon" => {

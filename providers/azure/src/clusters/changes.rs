@@ -85,7 +85,7 @@ impl Client {
             let hint = "use `ProviderExt::update_cluster`, which sends them in turn";
             return Err(Error::invalid(message).with_hint(hint));
         }
-        // With nothing to send, the handle waits for an earlier run's write that may still be at it.
+        // With nothing to send, the handle waits for an earlier run's write to end.
         let mut accepted = None;
         if let Some(part) = parts.pop() {
             let stated = part.options.values();

@@ -93,7 +93,7 @@ fn items(path: &str, list: &[Value]) -> BTreeSet<String> {
     items
 }
 
-/// One write to the cluster, and one for each maintenance window. What it shows already is left out.
+/// One write to the cluster, and one for each maintenance window, less what reads back already.
 pub(crate) fn split(update: ClusterUpdate, seen: &Cluster) -> Vec<ClusterUpdate> {
     if update.options.get::<ClusterOptions>().is_err() {
         return vec![update];
