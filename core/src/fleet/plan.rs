@@ -157,8 +157,8 @@ pub struct ClusterPlan {
     pub account: Option<Account>,
     /// The live cluster, if there is one.
     pub cluster: Option<ClusterRef>,
-    /// For a deletion that pools block: when the live cluster was created. A later one may get the
-    /// same id.
+    /// For a deletion that pools block or that goes by an identity: when the live cluster was
+    /// created. A later one may get the same id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) created: Option<Timestamp>,
     /// The live cluster's state.

@@ -57,7 +57,8 @@ pub struct Operation {
     pub pool: Option<PoolId>,
     /// The add-on, if that is the target.
     pub addon: Option<AddonId>,
-    /// The vendor's job or task id.
+    /// The vendor's job or task id, or the link to it. A link's query may be signed, so no message
+    /// shows that.
     pub job: Option<String>,
     /// When the cloud accepted it.
     pub started: Timestamp,
@@ -169,7 +170,8 @@ impl fmt::Display for Operation {
         }
         write!(f, "cluster {}", self.cluster)?;
         if let Some(job) = &self.job {
-            write!(f, " (job {job})")?;
+            let name = job.split('?').next().unwrap_or(job);
+            write!(f, " (job {name})")?;
         }
         Ok(())
     }
@@ -189,4 +191,18 @@ pub enum Progress {
     /// The work failed. With [`Retry::Safe`](crate::Retry::Safe) it changed nothing and may be
     /// asked for again.
     Failed(Error),
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Scope;
+
+    #[test]
+    fn a_links_query_is_not_shown() {
+        let cluster = ClusterRef::new("prod", Scope::all());
+        let operation = Operation::new("any", OperationKind::Update, cluster);
+        let shown = operation.job("/operations/7?signature=abc").to_string();
+        assert_eq!(shown, "cluster prod (job /operations/7)");
+    }
 }

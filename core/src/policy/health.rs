@@ -1,7 +1,7 @@
 //! Whether a cluster is healthy, as later waves need it to be.
 
 use super::pool_view::PoolView;
-use crate::{ClusterSpec, Node, NodePool, Phase, RunState, Scaling};
+use crate::{ClusterSpec, Edit, Field, Node, NodePool, Phase, RunState, Scaling};
 
 /// The pools whose health is the cluster's. Other people's do not count.
 pub(crate) fn wanted_pools<'a>(view: PoolView<'a>, spec: &ClusterSpec) -> Vec<&'a NodePool> {
@@ -19,6 +19,12 @@ pub(crate) fn failed_roll(pool: &NodePool) -> Option<String> {
     Some(format!(
         "pool {name} may still have old nodes, as its last update did not finish ({reason})"
     ))
+}
+
+/// Whether an update of a failed pool may remove the cause, such as a size beyond the quota. It
+/// then takes the place of a repair.
+pub(crate) fn may_cure_pool(edits: &[Edit], shrinks: bool) -> bool {
+    shrinks || edits.iter().any(|edit| edit.kind() == Field::Options)
 }
 
 /// Why a cluster is not healthy, or `None` if it is. Work in flight is no reason.

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::policy::diff::Diff;
+use crate::policy::health::may_cure_pool;
 use crate::policy::ownership::Ownership;
 use crate::provider::Rules;
 use crate::{
@@ -124,10 +125,17 @@ impl<'a> PoolView<'a> {
 
     /// Whether a successor is still on its way to what `want` asks of its predecessor.
     pub(crate) fn fits(self, want: &NodePoolSpec, old: &NodePool, new: &NodePool) -> bool {
-        let can_repair = self.rules.capabilities().has(Feature::Repair);
         self.diff(want, old).needs_replacement()
-            && (new.state.phase != Phase::Failed || can_repair)
+            && (new.state.phase != Phase::Failed || self.is_worth_repairing(want, new))
             && !self.diff(want, new).needs_replacement()
+    }
+
+    /// A repair asks for the failed successor as it is. Fewer nodes or other options in the spec
+    /// may be the cure, and take a new one.
+    fn is_worth_repairing(self, want: &NodePoolSpec, new: &NodePool) -> bool {
+        let edits = self.diff(want, new).edits();
+        let shrinks = self.resized(new, want.scaling).falls();
+        self.rules.capabilities().has(Feature::Repair) && !may_cure_pool(&edits, shrinks)
     }
 
     /// Some clouds show a deletion only through the nodes. Scaling to zero, or an upgrade, looks

@@ -59,7 +59,8 @@ impl Constraints {
 /// A sort of pool of which every cluster has to keep one, such as those that run its own services.
 ///
 /// Core deletes no pool of this sort that is the last, and moves a pool out of the sort only once
-/// the spec's other pools are ready.
+/// the spec's other pools are ready. [`Rules::first_call`](super::Rules::first_call) has to put
+/// one of a new cluster's pools in the sort, if the spec leaves that open.
 #[derive(Clone, Copy, Debug)]
 pub struct RequiredPools {
     pub(crate) sort: &'static str,

@@ -111,6 +111,14 @@ impl<'a> Planner<'a> {
         let addons = self.plan_addons(&cluster);
         let awaits_capacity = self.awaits_capacity(&cluster, &pools);
 
+        let mut start = starts.then(|| {
+            let edits = vec![state_edit(seen, RunState::Running)];
+            Step::in_place(Action::StartCluster, edits)
+        });
+        // A successor goes only if its predecessor has a ready node to go back to.
+        if seen.state.phase == Phase::Stopped && !pools.unfit_successors.is_empty() {
+            self.schedule.in_sequence(start.take());
+        }
         // A stuck successor may be what keeps the cluster busy, so it goes before any wait.
         self.schedule.in_sequence(pools.unfit_successors);
         if seen.state.is_changing() {
@@ -120,11 +128,7 @@ impl<'a> Planner<'a> {
             self.take_pools_over(takeover);
         }
         self.schedule.in_parallel(pools.deletion_waits);
-        if starts {
-            let edits = vec![state_edit(seen, RunState::Running)];
-            self.schedule
-                .push(Step::in_place(Action::StartCluster, edits));
-        }
+        self.schedule.in_sequence(start);
         self.schedule_pool_changes(pools.repairs);
         self.plan_cluster_update(&cluster, awaits_capacity);
         self.schedule.in_sequence(addons.before_pools);

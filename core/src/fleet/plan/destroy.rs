@@ -38,7 +38,7 @@ impl Fleet {
 impl PlanTask<'_> {
     /// A former name may have passed to another cluster, so it never selects one for deletion. A
     /// forced removal is for a deletion that is stuck, so it does select a cluster that is already
-    /// leaving.
+    /// leaving. One with the spec's identity in another location counts as a namesake there.
     pub(super) fn choose_what_to_destroy(
         self,
         found: &mut Found<'_>,
@@ -47,15 +47,21 @@ impl PlanTask<'_> {
     ) {
         let member = self.member;
         let spec = &member.spec;
+        let has_former_name = |cluster: &Cluster| {
+            cluster.name != spec.name && spec.former_name.as_ref() == Some(&cluster.name)
+        };
         if let Some(former) = found
             .live
-            .take_if(|cluster| spec.id.is_none() && cluster.name != spec.name)
+            .take_if(|cluster| spec.id.is_none() && has_former_name(cluster))
         {
             plan.warnings.push(format!(
                 "cluster {} has the former name `{}`, and stays",
                 former.id, former.name
             ));
         }
+        found.live.take_if(|cluster| {
+            spec.id.is_none() && cluster.name == spec.name && !cluster.is_in(&spec.location)
+        });
         if found.live.is_none()
             && request.force
             && member.rules.capabilities().has(Feature::ForceDelete)
@@ -151,12 +157,15 @@ impl PlanTask<'_> {
             associated,
         };
         let mut schedule = Schedule::default();
-        if !view.rules.constraints().pools_block_deletion {
+        let pools_block = view.rules.constraints().pools_block_deletion;
+        if pools_block || self.member.identity.is_some() {
+            plan.created = cluster.created;
+        }
+        if !pools_block {
             let nodes = plan.nodes.unwrap_or(nodes::NONE);
             schedule.push(Step::destructive(action, Vec::new(), nodes));
             return Ok(schedule);
         }
-        plan.created = cluster.created;
         let pools = pool_deletions(view, &mut plan.warnings);
         if view
             .rules

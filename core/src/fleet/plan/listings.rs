@@ -112,6 +112,16 @@ impl Listings {
         first
     }
 
+    /// The member's narrow scope, if that was listed in place of its usual one.
+    pub(super) async fn narrowed_to(
+        &self,
+        provider: &dyn Provider,
+        member: &Member,
+    ) -> Option<Scope> {
+        let ((_, scope), _) = self.first_with_place(provider, member).await;
+        (scope != member.scope).then_some(scope)
+    }
+
     /// The place is the member's narrow one if the credentials may not list its usual one.
     async fn first_with_place(
         &self,

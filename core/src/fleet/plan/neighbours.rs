@@ -54,13 +54,19 @@ impl PlanTask<'_> {
     }
 
     /// The warning for a missing cluster, if [`find_elsewhere`](Self::find_elsewhere) could not see
-    /// every location. An outage there must not stop the work here.
+    /// every place. An outage there, or a lack of rights, must not stop the work here.
     pub(super) async fn unreachable_warning(
         self,
         provider: &dyn Provider,
         near: &Listing,
     ) -> Result<Option<String>> {
         let member = self.member;
+        if let Some(narrow) = self.shared.listings.narrowed_to(provider, member).await {
+            return Ok(Some(format!(
+                "these credentials list only {narrow}; if this one's place was edited, it may \
+                 still stand elsewhere"
+            )));
+        }
         let far = self.shared.listings.elsewhere(provider, member).await?;
         let mut silent = BTreeSet::new();
         for location in near.unreachable.iter().chain(&far.unreachable) {

@@ -87,19 +87,24 @@ pub(super) fn changed(
             _ => {}
         }
     }
+    let is_stopped = view.cluster.state.phase == Phase::Stopped;
+    let starts = takes(steps, &Action::StartCluster);
     for pool in pools {
         if !shows_its_size(pool) {
             return None;
         }
-        let size = new_sizes.get(&pool.id).copied().flatten();
+        let mut size = new_sizes.get(&pool.id).copied().flatten();
+        // A stopped pool's zero says nothing of the size that it starts with.
+        if is_stopped && starts && size.or(pool.scaling).is_none() {
+            size = Some(wanted_size(pool.spec_name())?);
+        }
         counts = sum(counts, view.resized(pool, size));
     }
 
-    let is_stopped = view.cluster.state.phase == Phase::Stopped;
     if is_stopped {
         counts.before = 0;
     }
-    if takes(steps, &Action::StopCluster) || (is_stopped && !takes(steps, &Action::StartCluster)) {
+    if takes(steps, &Action::StopCluster) || (is_stopped && !starts) {
         counts.after = 0;
     }
     Some(counts)

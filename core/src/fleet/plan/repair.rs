@@ -6,6 +6,7 @@
 
 use super::cluster::Planner;
 use super::unhealthy::broken;
+use crate::policy::health::may_cure_pool;
 use crate::policy::pool_view::PoolView;
 use crate::provider::Rules;
 use crate::{
@@ -75,16 +76,6 @@ fn frees_cluster(edit: &Edit) -> bool {
     edit.kind() == Field::Owner || (edit.kind() == Field::Protect && edit.to == false)
 }
 
-fn changes_options(edits: &[Edit]) -> bool {
-    edits.iter().any(|edit| edit.kind() == Field::Options)
-}
-
-/// Whether an update of a failed pool may remove the cause, such as a size beyond the quota. It
-/// then takes the place of the repair.
-pub(super) fn may_cure_pool(edits: &[Edit], shrinks: bool) -> bool {
-    shrinks || changes_options(edits)
-}
-
 fn goes_before_repair(view: PoolView<'_>, step: &Step) -> bool {
     let has_failed = |id: &PoolId| {
         let pool = view.pool(id);
@@ -92,7 +83,8 @@ fn goes_before_repair(view: PoolView<'_>, step: &Step) -> bool {
     };
     match &step.action {
         Action::UpdateCluster => {
-            step.edits.iter().any(frees_cluster) || changes_options(&step.edits)
+            let mut edits = step.edits.iter();
+            edits.any(|edit| frees_cluster(edit) || edit.kind() == Field::Options)
         }
         Action::UpdateAddon { .. }
         | Action::UninstallAddon { .. }

@@ -21,7 +21,8 @@ impl<'a> Decider<'a> {
         let (Some(planned), Some(found)) = (self.task.plan.created, seen) else {
             return Ok(seen);
         };
-        if found.cluster.created == Some(planned) {
+        // A read without a date does not show that the planned one has gone.
+        if found.cluster.created.is_none_or(|date| date == planned) {
             return Ok(seen);
         }
         if self.history.has_written() {

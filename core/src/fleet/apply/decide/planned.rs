@@ -22,15 +22,15 @@ impl<'a> Decider<'a> {
     }
 
     /// Whether the plan's old values should still hold. They need not after this step's own write,
-    /// in a cluster that was new, changing or failed when it was read, or for an add-on that an
-    /// upgrade may have changed.
+    /// in a cluster that was new or changing when it was read, or for an add-on that an upgrade may
+    /// have changed.
     pub(super) fn relies_on_old_values(&self) -> bool {
         let is_about_addon = matches!(
             self.step.action,
             Action::InstallAddon { .. } | Action::UpdateAddon { .. }
         );
         let may_change_them = |action: &Action| match action {
-            Action::CreateCluster { .. } | Action::WaitForCluster | Action::RepairCluster => true,
+            Action::CreateCluster { .. } | Action::WaitForCluster => true,
             Action::UpgradeCluster { .. } => is_about_addon,
             _ => false,
         };

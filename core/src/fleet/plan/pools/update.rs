@@ -2,10 +2,10 @@
 
 use super::{PoolSteps, Wanted, wait_for};
 use crate::fleet::plan::cluster::Planner;
-use crate::fleet::plan::repair::may_cure_pool;
 use crate::fleet::plan::versions::needs_upgrade;
 use crate::policy::capacity::repels_pods;
 use crate::policy::diff::Diff;
+use crate::policy::health::may_cure_pool;
 use crate::policy::in_place::Resource;
 use crate::policy::pool_view::PoolView;
 use crate::policy::required;
