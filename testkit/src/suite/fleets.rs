@@ -5,7 +5,7 @@ use anykube_core::{
 };
 
 use super::{TestResult, World};
-use crate::sim::{ClusterView, FaultRule};
+use crate::sim::{Call, CallKind, ClusterView, Fault, FaultRule, Meddling, Trouble};
 
 impl World {
     /// A fleet of this world's owner on a fresh provider, as a new process would build it.
@@ -85,6 +85,22 @@ impl World {
         self.sim().advance_clock(self.provision());
         self.clear_log();
         Ok(self.view(&spec.name))
+    }
+
+    /// Fails a cluster. Where the cloud can repair it, all work on it but its deletion fails too.
+    pub(super) fn fail_for_good(&self, cluster: String) -> TestResult {
+        if self.harness.has(Feature::Repair) {
+            let id = Some(cluster.clone());
+            let changes_it = move |call: &Call| {
+                call.cluster == id
+                    && call.action.is_write()
+                    && call.action != CallKind::DeleteCluster
+            };
+            let fails = Fault::Trouble(Trouble::FailedJob);
+            self.sim()
+                .inject(FaultRule::when(changes_it, fails).always());
+        }
+        Ok(self.sim().meddle(&Meddling::Fail { cluster })?)
     }
 
     /// Applies until `cut` strikes with [`CutBefore`](crate::sim::Fault::CutBefore) or

@@ -1,3 +1,4 @@
+mod grouped;
 mod managed;
 
 use std::fmt;
@@ -10,6 +11,7 @@ use anykube_core::{
     AddonSpec, Capabilities, Cloud, ClusterSpec, Feature, NodePoolSpec, Pools, Registry, Version,
 };
 
+use self::grouped::Groups;
 use self::managed::Managed;
 use super::selection;
 use crate::sim::{Settings, Simulation, Simulator};
@@ -46,6 +48,8 @@ pub struct Harness {
     pub(super) other_location: Option<String>,
     pub(super) silence: Option<Arc<Silence>>,
     pub(super) managed: Managed,
+    pub(super) groups: Option<Groups>,
+    pub(super) set_sort: Option<fn(&mut NodePoolSpec, bool)>,
     pub(super) equal_cluster_names: bool,
     pub(super) equal_pool_names: bool,
     pub(super) only_pool_keeps_a_node: bool,
@@ -54,6 +58,7 @@ pub struct Harness {
     pub(super) hides_node_readiness: bool,
     pub(super) longest_kubeconfig: Option<Duration>,
     pub(super) pool_label: Option<&'static str>,
+    pub(super) make_private: fn(&mut ClusterSpec),
     pub(super) volatile: Vec<&'static str>,
     pub(super) only: Option<Only>,
     pub(super) over_http2: bool,
@@ -99,6 +104,8 @@ impl Harness {
             other_location: None,
             silence: None,
             managed: Managed::default(),
+            groups: None,
+            set_sort: None,
             equal_cluster_names: false,
             equal_pool_names: false,
             only_pool_keeps_a_node: false,
@@ -107,6 +114,7 @@ impl Harness {
             hides_node_readiness: false,
             longest_kubeconfig: None,
             pool_label: None,
+            make_private: |_| {},
             volatile: Vec::new(),
             only: None,
             over_http2: false,
@@ -275,6 +283,13 @@ impl Harness {
         self
     }
 
+    /// The edit that gives the sample cluster a private endpoint, where it has none otherwise.
+    #[must_use]
+    pub fn private_endpoint(mut self, edit: fn(&mut ClusterSpec)) -> Self {
+        self.make_private = edit;
+        self
+    }
+
     /// The key of the node label in which the cloud gives the name or id of a node's pool.
     #[must_use]
     pub fn pool_label(mut self, key: &'static str) -> Self {
@@ -365,6 +380,15 @@ impl Harness {
 
     pub(super) fn pools_block_deletion(&self) -> bool {
         self.rules.constraints().pools_block_deletion
+    }
+
+    pub(super) fn has_required_pools(&self) -> bool {
+        self.rules.constraints().required_pools.is_some()
+    }
+
+    pub(super) fn has_identities(&self) -> bool {
+        let sample = &self.cluster;
+        self.rules.identity(&sample.name, &sample.options).is_some()
     }
 
     /// Whether `ANYKUBE_LIVE` names this cloud.

@@ -14,6 +14,7 @@ mod emptying;
 mod events;
 mod failures;
 mod gates;
+mod grouping;
 mod handing_over;
 mod managed;
 mod mending;
@@ -23,7 +24,9 @@ mod ownership;
 mod pacing;
 mod racing;
 mod reading;
+mod repairing;
 mod replacing;
+mod required;
 mod resuming;
 mod secrets;
 mod selecting;
@@ -64,6 +67,7 @@ pub(super) fn cases() -> Vec<Case> {
         grouped("events", events::cases()),
         grouped("failures", failures::cases()),
         grouped("gates", gates::cases()),
+        grouped("grouping", grouping::cases()),
         grouped("handing_over", handing_over::cases()),
         grouped("managed", managed::cases()),
         grouped("mending", mending::cases()),
@@ -73,7 +77,9 @@ pub(super) fn cases() -> Vec<Case> {
         grouped("pacing", pacing::cases()),
         grouped("racing", racing::cases()),
         grouped("reading", reading::cases()),
+        grouped("repairing", repairing::cases()),
         grouped("replacing", replacing::cases()),
+        grouped("required", required::cases()),
         grouped("resuming", resuming::cases()),
         grouped("secrets", secrets::cases()),
         grouped("selecting", selecting::cases()),

@@ -213,6 +213,29 @@ impl World {
         pool
     }
 
+    /// `pool` as one that can be a cluster's last: of the required sort, where the cloud has one.
+    pub(super) fn required(&self, pool: NodePoolSpec) -> NodePoolSpec {
+        if !self.harness.has_required_pools() {
+            return pool;
+        }
+        let alone = self.harness.cluster.clone().node_pool(pool);
+        let first = self.harness.rules.first_call(&alone).node_pools.pop();
+        first.expect("the create call carries a pool of the required sort")
+    }
+
+    /// A spec of nothing but a name, location and version, and the options that its identity needs.
+    pub(super) fn bare_spec(&self, name: &str, location: &str, version: Version) -> ClusterSpec {
+        let mut spec = ClusterSpec::new(name, location, version);
+        if self.harness.has_identities() {
+            let rules = self.harness.rules;
+            let all = &self.harness.cluster.options;
+            let identity = rules.identity(name, all);
+            spec.options = all
+                .filter(|key| rules.identity(name, &all.filter(|other| other != key)) != identity);
+        }
+        spec
+    }
+
     /// The sample pool after the first (0) or second (1) edit that needs a new pool, if the cloud
     /// has such edits.
     pub(super) fn replaced_pool(&self, name: &str, variant: usize) -> Option<NodePoolSpec> {

@@ -18,6 +18,7 @@ use serde_json::json;
 
 use self::state::{Addon, Cluster, Life, Pool};
 use crate::client::unclear;
+use crate::options::GROUPS;
 use crate::shapes::Shape;
 use crate::wire::{
     CHANNEL_VERSION, DEFAULT_ADDON, LOCATIONS, MACHINE_TYPES, Message, NAME, REQUIRED_ADDON,
@@ -39,6 +40,8 @@ pub(crate) struct MemoryCloud {
     silent: BTreeSet<String>,
     last_id: u32,
     no_capacity: bool,
+    /// Whether only single groups may be listed.
+    has_narrow_rights: bool,
     revoked: bool,
 }
 
@@ -58,6 +61,7 @@ impl MemoryCloud {
             silent: BTreeSet::new(),
             last_id: 0,
             no_capacity: false,
+            has_narrow_rights: false,
             revoked: false,
         }
     }
@@ -85,6 +89,10 @@ impl MemoryCloud {
         } else {
             self.silent.remove(location);
         }
+    }
+
+    pub(crate) fn narrow_rights(&mut self) {
+        self.has_narrow_rights = true;
     }
 
     pub(crate) fn hide_counts(&mut self) {
@@ -118,11 +126,11 @@ impl MemoryCloud {
         life: Life,
         context: &Context,
     ) -> Pool {
-        if !self.shape.in_parts {
+        if !self.shape.in_parts && !self.shape.grouped {
             return Pool::new(self.next_id("p"), request, version, life);
         }
         let mut pool = Pool::new(request.spec.name.clone(), request, version, life);
-        pool.created = Some(self.epoch + context.now);
+        pool.created = self.shape.in_parts.then_some(self.epoch + context.now);
         pool
     }
 
@@ -136,6 +144,7 @@ impl MemoryCloud {
         &mut self,
         name: &str,
         location: &str,
+        group: Option<&str>,
         version: Version,
         context: &Context,
     ) -> Cluster {
@@ -146,7 +155,9 @@ impl MemoryCloud {
         if self.shape.managed {
             addons.push(Addon::new(&AddonSpec::new(DEFAULT_ADDON), Life::READY));
         }
-        let id = if self.shape.in_parts {
+        let id = if let Some(group) = group {
+            format!("{group}/{name}")
+        } else if self.shape.in_parts {
             format!("{location}/{name}")
         } else {
             self.next_id("c")
@@ -155,6 +166,7 @@ impl MemoryCloud {
             id,
             name: name.into(),
             location: location.into(),
+            group: group.map(Into::into),
             version,
             created: self.epoch + context.now,
             owner: None,
@@ -281,13 +293,17 @@ impl Simulation for MemoryCloud {
     fn seed(&mut self, seed: &SeedCluster, context: &Context) -> String {
         let location = seed.location.as_deref().unwrap_or(LOCATIONS[0]);
         let version = version(seed.version.as_deref().unwrap_or(VERSIONS[0]));
-        let mut cluster = self.new_cluster(&seed.name, location, version, context);
+        let group = self.shape.grouped.then_some(GROUPS[0]);
+        let mut cluster = self.new_cluster(&seed.name, location, group, version, context);
         cluster.owner.clone_from(&seed.owner);
         cluster.tags.clone_from(&seed.tags);
         for pool in &seed.pools {
             cluster
                 .pools
                 .push(self.seed_pool(pool, &cluster.version, context));
+        }
+        if let Some(first) = cluster.pools.first_mut() {
+            first.is_system = self.shape.grouped;
         }
         if self.shape.has_one_pool() {
             cluster.pools.truncate(1);

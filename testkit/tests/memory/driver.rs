@@ -120,6 +120,7 @@ impl MemoryDriver {
     ) -> Result<Page<Cluster>> {
         let command = Command::ListClusters {
             location: scope.location.clone(),
+            group: scope.project.clone(),
             offset: page.offset,
         };
         let page: ClusterPage = self.ask(None, command).await?;
@@ -250,6 +251,11 @@ impl ClusterDriver for MemoryDriver {
             .await
     }
 
+    async fn repair_cluster(&self, cluster: &ClusterRef) -> Result<Operation> {
+        let operation = handle(OperationKind::Update, cluster);
+        self.write(operation, Command::RepairCluster).await
+    }
+
     async fn delete_cluster(
         &self,
         cluster: &ClusterRef,
@@ -343,6 +349,11 @@ impl PoolDriver for MemoryDriver {
         let operation = handle(OperationKind::Upgrade, request.cluster).pool(request.pool.clone());
         self.write(operation, Command::UpgradePool(request.to.clone()))
             .await
+    }
+
+    async fn repair_pool(&self, cluster: &ClusterRef, pool: &PoolId) -> Result<Operation> {
+        let operation = handle(OperationKind::Update, cluster).pool(pool.clone());
+        self.write(operation, Command::RepairPool).await
     }
 
     async fn delete_pool(&self, cluster: &ClusterRef, pool: &PoolId) -> Result<Operation> {

@@ -4,17 +4,19 @@
 mod client;
 mod cloud;
 mod driver;
+mod options;
 mod shapes;
 mod wire;
 
-use anykube_core::{AddonSpec, Feature, Impact};
+use anykube_core::{AddonSpec, Feature, Impact, Options};
 use anykube_testkit::sim::Simulator;
 use anykube_testkit::suite::Harness;
 use serde_json::json;
 
 use self::cloud::MemoryCloud;
 use self::driver::InMemory;
-use self::shapes::{BASIC, FULL, IN_PARTS, MANAGED, ONE_POOL, SHAPES};
+use self::options::{ClusterOptions, GROUPS, in_group, system};
+use self::shapes::{BASIC, FULL, GROUPED, IN_PARTS, MANAGED, ONE_POOL, SHAPES};
 use self::wire::{
     CHANNEL, CHANNEL_VERSION, DEFAULT_ADDON, NETWORK_ADDON, OPTIONAL_ADDON, REQUIRED_ADDON,
     THREE_ZONES,
@@ -83,6 +85,23 @@ fn managed() -> Harness {
         )
 }
 
+fn grouped() -> Harness {
+    harness::<GROUPED>()
+        .cluster(|spec| spec.options(in_group(GROUPS[0])))
+        .pool_sort(|pool, is_required| pool.options = system(is_required))
+        .groups(
+            |spec| spec.options = in_group(GROUPS[1]),
+            |sim| with_cloud(sim, MemoryCloud::narrow_rights),
+            |spec, key| {
+                let ignoring = Options::new(&ClusterOptions {
+                    group: None,
+                    ignored_tag: Some(key.into()),
+                });
+                spec.options = spec.options.overlaid(&ignoring);
+            },
+        )
+}
+
 fn with_cloud<T>(sim: &Simulator, action: impl FnOnce(&mut MemoryCloud) -> T) -> T {
     let outcome = sim.with(|cloud, _| action(cloud));
     outcome.expect("the simulation is the cloud in memory")
@@ -103,6 +122,7 @@ anykube_testkit::suite! {
         one_pool = harness::<ONE_POOL>(),
         in_parts = in_parts(),
         managed = managed(),
+        grouped = grouped(),
     ],
     omissions: |text| insta::assert_snapshot!("omissions", text),
     tests: [every_feature_is_on_in_one_shape_and_off_in_another],

@@ -3,12 +3,15 @@
 
 use std::time::Duration;
 
-use anykube_core::provider::{AddonFacts, Change, Constraints, Effect, Rules};
+use anykube_core::provider::{
+    AddonFacts, Change, Constraints, Effect, OptionTypes, RequiredPools, Rules,
+};
 use anykube_core::{
-    AddonSpec, Capabilities, ClusterSpec, Feature, Field, Impact, NodePool, NodePoolUpdate, Pools,
-    Scope,
+    AddonSpec, Capabilities, ClusterSpec, Fault, Feature, Field, Impact, NodePool, NodePoolUpdate,
+    Options, Pools, Scope,
 };
 
+use crate::options::{ClusterOptions, PoolOptions, group_of, is_system, system};
 use crate::wire::{CHANNEL, NETWORK_ADDON, OPTIONAL_ADDON};
 
 pub(crate) const FULL: usize = 0;
@@ -16,6 +19,7 @@ pub(crate) const BASIC: usize = 1;
 pub(crate) const ONE_POOL: usize = 2;
 pub(crate) const IN_PARTS: usize = 3;
 pub(crate) const MANAGED: usize = 4;
+pub(crate) const GROUPED: usize = 5;
 
 pub(crate) struct Shape {
     pub(crate) capabilities: Capabilities,
@@ -29,9 +33,12 @@ pub(crate) struct Shape {
     /// Whether it has release channels, a default add-on, one listing for all locations, pool tags
     /// that only a new pool can change, and bounds that move no node.
     pub(crate) managed: bool,
+    /// Whether a cluster's id is its group and name, and a pool's its name. A cluster then needs a
+    /// system pool, takes no changes while it is stopped, and loses nodes without a drain.
+    pub(crate) grouped: bool,
 }
 
-pub(crate) static SHAPES: [Shape; 5] = [
+pub(crate) static SHAPES: [Shape; 6] = [
     Shape {
         capabilities: Capabilities::new(
             Pools::AtLeastOne,
@@ -68,6 +75,7 @@ pub(crate) static SHAPES: [Shape; 5] = [
         lists_pools: true,
         in_parts: false,
         managed: false,
+        grouped: false,
     },
     Shape {
         capabilities: Capabilities::new(
@@ -85,6 +93,7 @@ pub(crate) static SHAPES: [Shape; 5] = [
         lists_pools: false,
         in_parts: false,
         managed: false,
+        grouped: false,
     },
     Shape {
         capabilities: Capabilities::new(
@@ -97,6 +106,7 @@ pub(crate) static SHAPES: [Shape; 5] = [
         lists_pools: true,
         in_parts: false,
         managed: false,
+        grouped: false,
     },
     Shape {
         capabilities: Capabilities::new(
@@ -126,6 +136,7 @@ pub(crate) static SHAPES: [Shape; 5] = [
         lists_pools: false,
         in_parts: true,
         managed: false,
+        grouped: false,
     },
     Shape {
         capabilities: Capabilities::new(
@@ -149,6 +160,37 @@ pub(crate) static SHAPES: [Shape; 5] = [
         lists_pools: true,
         in_parts: false,
         managed: true,
+        grouped: false,
+    },
+    Shape {
+        capabilities: Capabilities::new(
+            Pools::AtLeastOne,
+            Impact::Destructive,
+            &[
+                Feature::ClusterTags,
+                Feature::MarkExisting,
+                Feature::StoredProtection,
+                Feature::StopCluster,
+                Feature::Repair,
+                Feature::AdminKubeconfig,
+                Feature::DnsKubeconfig,
+                Feature::ConcurrentPoolChanges,
+                Feature::Autoscaling,
+                Feature::ScaleToZero,
+                Feature::Labels,
+                Feature::Taints,
+                Feature::PoolTags,
+                Feature::PoolVersions,
+                Feature::ListNodes,
+                Feature::RemoveNode,
+            ],
+        ),
+        equal_cluster_names: false,
+        equal_pool_names: false,
+        lists_pools: true,
+        in_parts: false,
+        managed: false,
+        grouped: true,
     },
 ];
 
@@ -167,16 +209,49 @@ impl Rules for Shape {
         &self.capabilities
     }
 
+    fn option_types(&self) -> OptionTypes {
+        let none = OptionTypes::default();
+        if self.grouped {
+            none.cluster::<ClusterOptions>().pool::<PoolOptions>()
+        } else {
+            none
+        }
+    }
+
     fn constraints(&self) -> Constraints {
         let mut constraints = Constraints::default();
         constraints.pools_block_deletion = self.in_parts;
         constraints.ends_nodes_without_drain = self.in_parts;
         constraints.step_limit = self.in_parts.then_some(Duration::from_hours(3));
+        let required = RequiredPools::new("system", is_system);
+        constraints.required_pools = self.grouped.then_some(required);
+        constraints.removes_nodes_without_drain = self.grouped;
+        constraints.stopped_clusters_take_no_changes = self.grouped;
         constraints
     }
 
+    fn check(&self, want: &ClusterSpec) -> Vec<Fault> {
+        if self.grouped && group_of(&want.options).is_none() {
+            return vec![Fault::new("options.group", "a cluster needs a group")];
+        }
+        Vec::new()
+    }
+
+    fn narrow_scope(&self, want: &ClusterSpec) -> Option<Scope> {
+        Some(Scope::all().project(group_of(&want.options)?))
+    }
+
+    fn identity(&self, name: &str, options: &Options) -> Option<String> {
+        Some(format!("{}/{name}", group_of(options)?))
+    }
+
+    fn ignores_tag(&self, spec_options: &Options, key: &str) -> bool {
+        let ignored = spec_options.values().get("ignoredTag");
+        ignored.is_some_and(|ignored| ignored == key)
+    }
+
     fn scope(&self, want: &ClusterSpec) -> Scope {
-        if self.managed {
+        if self.managed || self.grouped {
             Scope::all()
         } else {
             Scope::at(&want.location)
@@ -193,6 +268,9 @@ impl Rules for Shape {
     }
 
     fn effect(&self, change: &Change<'_>) -> Option<Effect> {
+        if change.edit.option() == Some("ignoredTag") {
+            return Some(Effect::Nothing);
+        }
         let retags_a_pool = change.pool.is_some() && change.edit.kind() == Field::Tags;
         (self.managed && retags_a_pool).then_some(Effect::Replace)
     }
@@ -211,6 +289,13 @@ impl Rules for Shape {
         if self.in_parts {
             first.node_pools.clear();
             first.addons.clear();
+        }
+        let pools = &mut first.node_pools;
+        if self.grouped
+            && pools.iter().all(|it| is_system(&it.options) != Some(true))
+            && let Some(open) = pools.iter_mut().find(|it| it.options.is_empty())
+        {
+            open.options = system(true);
         }
         first
     }

@@ -43,6 +43,7 @@ pub(crate) enum Command {
     },
     ListClusters {
         location: Option<String>,
+        group: Option<String>,
         offset: usize,
     },
     GetCluster,
@@ -51,6 +52,7 @@ pub(crate) enum Command {
     CreateCluster(Box<CreateCluster>),
     UpdateCluster(Box<ClusterUpdate>),
     UpgradeCluster(Version),
+    RepairCluster,
     SetRunState(RunState),
     DeleteCluster(DeleteCluster),
     /// Removes one resource that blocks the deletion.
@@ -59,6 +61,7 @@ pub(crate) enum Command {
     CreatePool(Box<CreateNodePool>),
     UpdatePool(Box<NodePoolUpdate>),
     UpgradePool(Version),
+    RepairPool,
     RemoveNode {
         node: NodeId,
         replace: bool,
@@ -82,6 +85,7 @@ impl Message {
             Command::CreateCluster(_) => ("CreateCluster", CallKind::CreateCluster),
             Command::UpdateCluster(_) => ("UpdateCluster", CallKind::Write),
             Command::UpgradeCluster(_) => ("UpgradeCluster", CallKind::UpgradeCluster),
+            Command::RepairCluster => ("RepairCluster", CallKind::Write),
             Command::SetRunState(_) => ("SetRunState", CallKind::Write),
             Command::DeleteCluster(_) => ("DeleteCluster", CallKind::DeleteCluster),
             Command::UnblockDelete => ("UnblockDelete", CallKind::Write),
@@ -89,6 +93,7 @@ impl Message {
             Command::CreatePool(_) => ("CreatePool", CallKind::CreatePool),
             Command::UpdatePool(_) => ("UpdatePool", CallKind::UpdatePool),
             Command::UpgradePool(_) => ("UpgradePool", CallKind::UpgradePool),
+            Command::RepairPool => ("RepairPool", CallKind::UpdatePool),
             Command::RemoveNode { .. } => ("RemoveNode", CallKind::UpdatePool),
             Command::DeletePool => ("DeletePool", CallKind::DeletePool),
             Command::ListAddons => ("ListAddons", CallKind::Read),

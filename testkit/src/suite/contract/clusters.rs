@@ -7,7 +7,7 @@ use anykube_core::{
 use jiff::Timestamp;
 
 use super::{assert_fails, assert_not_found, assert_refused, tags};
-use crate::sim::{CallKind, Stage};
+use crate::sim::{CallKind, Meddling, Stage};
 use crate::suite::case::{Case, case};
 use crate::suite::{TestResult, World};
 
@@ -36,6 +36,8 @@ pub(super) fn cases() -> Vec<Case> {
         case!(a_kubeconfig_lasts_as_long_as_asked).with(Feature::KubeconfigLifetime),
         case!(a_kubeconfig_has_the_credentials_asked_for).with(Feature::KubeconfigCredentials),
         case!(a_private_kubeconfig_names_its_server).with(Feature::PrivateKubeconfig),
+        case!(the_administrators_kubeconfig_needs_no_plugin).with(Feature::AdminKubeconfig),
+        case!(a_repair_changes_nothing_and_may_be_repeated).with(Feature::Repair),
     ]
 }
 
@@ -515,8 +517,56 @@ async fn a_kubeconfig_has_the_credentials_asked_for(world: &World) -> TestResult
     Ok(())
 }
 
-async fn a_private_kubeconfig_names_its_server(world: &World) -> TestResult {
+async fn the_administrators_kubeconfig_needs_no_plugin(world: &World) -> TestResult {
     let (cluster, _) = world.create_sample().await?;
+    let request = KubeconfigRequest::default().admin(true);
+    let clusters = world.provider().clusters();
+
+    let config = clusters.kubeconfig(&cluster, &request).await?;
+
+    assert!(config.token().is_some() || config.client_key().is_some());
+    assert!(!config.needs_exec_plugin());
+    Ok(())
+}
+
+async fn a_repair_changes_nothing_and_may_be_repeated(world: &World) -> TestResult {
+    let (cluster, pool) = world.create_sample().await?;
+    let clusters = world.provider().clusters();
+    let pools = world.provider().node_pools();
+    let before = world.read(&cluster).await?;
+    let pool_before = world.read_pool(&cluster, &pool).await?;
+    if let Some(sim) = world.simulator() {
+        let cluster = cluster.to_string();
+        sim.meddle(&Meddling::Fail { cluster })?;
+    }
+
+    for _repeat in 0..2 {
+        let _ = world
+            .finish(async || clusters.repair(&cluster).await)
+            .await?;
+        let _ = world
+            .finish(async || pools.repair(&cluster, &pool).await)
+            .await?;
+    }
+
+    let after = world.read(&cluster).await?;
+    assert!(after.state.is_ready(), "it is {}", after.state);
+    assert_eq!(
+        (after.version, after.owner, after.options),
+        (before.version, before.owner, before.options)
+    );
+    let pool_after = world.read_pool(&cluster, &pool).await?;
+    assert_eq!(pool_after.to_spec(), pool_before.to_spec());
+    world.delete(&cluster).await?;
+    assert_not_found(clusters.repair(&cluster).await);
+    assert_not_found(pools.repair(&cluster, &pool).await);
+    Ok(())
+}
+
+async fn a_private_kubeconfig_names_its_server(world: &World) -> TestResult {
+    let mut spec = world.spec("prod");
+    (world.harness.make_private)(&mut spec);
+    let cluster = world.create(&spec).await?;
     let request = KubeconfigRequest::default().private(true);
 
     let config = world

@@ -1,6 +1,6 @@
 use anykube_core::{Feature, RemoveNode, Scaling};
 
-use super::assert_not_found;
+use super::{assert_not_found, assert_refused};
 use crate::suite::case::{Case, case};
 use crate::suite::{TestResult, World};
 
@@ -36,13 +36,27 @@ async fn a_replaced_node_makes_way_for_a_new_one(world: &World) -> TestResult {
     take_out_a_node(world, RemoveNode::default().replace(true), 2).await
 }
 
-async fn take_out_a_node(world: &World, request: RemoveNode, left: u32) -> TestResult {
+async fn take_out_a_node(world: &World, mut request: RemoveNode, left: u32) -> TestResult {
     let (cluster, pool) = world.create_sample().await?;
     let pools = world.provider().node_pools();
     let before = pools.nodes(&cluster, &pool).await?;
     let [leaving, staying] = before.as_slice() else {
         return Err(format!("the nodes are {before:?}").into());
     };
+    if world
+        .harness
+        .rules
+        .constraints()
+        .removes_nodes_without_drain
+    {
+        assert_refused(
+            pools
+                .remove_node(&cluster, &pool, &leaving.id, &request)
+                .await,
+        );
+        assert_eq!(pools.nodes(&cluster, &pool).await?, before);
+        request.skip_drain = true;
+    }
     let remove = async || {
         pools
             .remove_node(&cluster, &pool, &leaving.id, &request)

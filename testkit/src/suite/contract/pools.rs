@@ -346,7 +346,11 @@ async fn labels_are_exact(world: &World) -> TestResult {
 }
 
 async fn taints_are_exact(world: &World) -> TestResult {
-    let (cluster, id) = world.create_sample().await?;
+    let (cluster, mut id) = world.create_sample().await?;
+    // A required sort may not take every taint.
+    if world.harness.has_required_pools() {
+        id = world.add_pool(&cluster, world.pool("batch")).await?;
+    }
     let batch = Taint::new("batch", "true", TaintEffect::NoSchedule);
     let spot = Taint::new("spot", "yes", TaintEffect::NoExecute);
 

@@ -145,6 +145,11 @@ async fn ask_for(
         }
         Feature::PrivateKubeconfig => kubeconfig(KubeconfigRequest::default().private(true)).await,
         Feature::DnsKubeconfig => kubeconfig(KubeconfigRequest::default().dns(true)).await,
+        Feature::AdminKubeconfig => kubeconfig(KubeconfigRequest::default().admin(true)).await,
+        Feature::Repair => {
+            assert_refused(clusters.repair(cluster).await);
+            assert_refused(pools.repair(cluster, pool).await);
+        }
         Feature::KubeconfigCredentials => {
             for credentials in [KubeconfigCredentials::Plugin, KubeconfigCredentials::Token] {
                 kubeconfig(KubeconfigRequest::default().credentials(credentials)).await;
@@ -190,7 +195,9 @@ async fn ask_for(
         Feature::RemoveNode | Feature::ReplaceNode => {
             let nodes = pools.nodes(cluster, pool).await.unwrap_or_default();
             let node = nodes.first().map_or("any".into(), |node| node.id.clone());
-            let request = RemoveNode::default().replace(feature == Feature::ReplaceNode);
+            let request = RemoveNode::default()
+                .replace(feature == Feature::ReplaceNode)
+                .skip_drain(true);
             assert_refused(pools.remove_node(cluster, pool, &node, &request).await);
         }
         Feature::Addons | Feature::AddonVersions | Feature::AddonConfig => {

@@ -53,6 +53,7 @@ pub(in crate::suite) fn cases() -> Vec<Case> {
         journey!(hand_over),
         journey!(prune).with_several_pools(),
         journey!(stop).with(Feature::StopCluster),
+        journey!(repair).with(Feature::Repair),
         journey!(destroy),
     ]
 }
@@ -243,8 +244,9 @@ async fn adopt(world: &World) -> TestResult<Intent> {
     seed.location = Some(location.clone());
     let id = world.sim().seed(&seed);
     let version = world.view(NAME).version.parse()?;
-    let mut spec =
-        ClusterSpec::new(NAME, location, version).node_pool(NodePoolSpec::named("main").count(3));
+    let mut spec = world
+        .bare_spec(NAME, &location, version)
+        .node_pool(NodePoolSpec::named("main").count(3));
     if !world.harness().has(Feature::MarkExisting) {
         spec.id = Some(id.into());
     }
@@ -279,12 +281,21 @@ async fn prune(world: &World) -> TestResult<Intent> {
     created(world, world.spec(NAME)).await?;
     Ok(Intent {
         prune: true,
-        ..Intent::apply(with_pools(world, [world.pool("heir")]))
+        ..Intent::apply(with_pools(world, [world.required(world.pool("heir"))]))
     })
 }
 
 async fn stop(world: &World) -> TestResult<Intent> {
     Ok(Intent::apply(world.spec(NAME).state(RunState::Stopped)))
+}
+
+async fn repair(world: &World) -> TestResult<Intent> {
+    let cluster = world.given(&world.spec(NAME)).await?.id;
+    world.sim().meddle(&Meddling::Fail { cluster })?;
+    Ok(Intent::apply(with_pools(
+        world,
+        [world.pool("main").count(3)],
+    )))
 }
 
 async fn destroy(world: &World) -> TestResult<Intent> {

@@ -5,7 +5,7 @@ use anykube_core::{ClusterSpec, Fleet};
 use futures_util::future::join_all;
 
 use super::cut::Cut;
-use crate::sim::{LogEntry, Meddling, Stage};
+use crate::sim::{LogEntry, Stage};
 use crate::suite::case::{Case, case};
 use crate::suite::runner::attempt;
 use crate::suite::scripted_gate::ScriptedGate;
@@ -97,8 +97,7 @@ async fn cut_and_rerun(world: &World, canary: Canary, cut: Cut) -> TestResult {
     let world = &world.kill(&first, cut.rule()).await?;
     world.sim().clear_faults();
     if canary == Canary::Fails {
-        let cluster = world.view("canary").id;
-        world.sim().meddle(&Meddling::Fail { cluster })?;
+        world.fail_for_good(world.view("canary").id)?;
     }
     // The rerun comes at once, while the cloud may still show what was there before.
     finish(world, canary, &specs).await

@@ -225,7 +225,7 @@ async fn bounds_below_the_live_count_are_destructive(world: &World) -> TestResul
 async fn pruning_a_renamed_pool_shows_the_nodes_that_go(world: &World) -> TestResult {
     let mut spec = resized(&world.spec("prod"), 12);
     world.given(&spec).await?;
-    spec.node_pools = vec![world.pool("renamed")];
+    spec.node_pools = vec![world.required(world.pool("renamed"))];
 
     let plan = world.fleet([&spec]).prune(true).plan().await?;
 
@@ -267,7 +267,10 @@ async fn pruning_down_to_tainted_nodes_is_warned_of(world: &World) -> TestResult
 }
 
 async fn two_runs_that_prune_each_others_pool_leave_one_or_both_fail(world: &World) -> TestResult {
-    let mut spec = world.spec("prod").node_pool(world.pool("web"));
+    let mut spec = world.spec("prod");
+    spec.node_pools = ["main", "web"]
+        .map(|name| world.required(world.pool(name)))
+        .into();
     world.given(&spec).await?;
     let mut proxies = Vec::new();
     let mut fleets = Vec::new();

@@ -153,7 +153,9 @@ async fn a_destroy_past_its_deadline_is_done_if_the_cluster_has_gone(world: &Wor
 
 /// A step whose pool is missing only looks again and again, for as long as the window lasts.
 async fn a_step_that_has_seen_no_state_times_out(world: &World) -> TestResult {
-    let spec = world.spec("prod").node_pool(world.pool("web"));
+    let spec = world
+        .spec("prod")
+        .node_pool(world.required(world.pool("web")));
     world.given(&spec).await?;
     let plan = world.fleet([&resized(&spec, 3)]).plan().await?;
     let mut without_main = spec.clone();

@@ -94,15 +94,17 @@ async fn a_new_label_leaves_each_pools_scaling_alone(world: &World) -> TestResul
 }
 
 async fn absent_labels_and_taints_are_unmanaged_and_empty_ones_clear(world: &World) -> TestResult {
-    let mut spec = world.spec("prod");
-    spec.node_pools = vec![world.pool("main").label("a", "b").taint(Taint::new(
-        "c",
-        "d",
-        TaintEffect::NoSchedule,
-    ))];
+    let mut plain = world.spec("prod");
+    // A required sort may not take every taint.
+    if world.harness.has_required_pools() {
+        plain.node_pools.push(world.required(world.pool("system")));
+    }
+    let mut spec = plain.clone();
+    let taint = Taint::new("c", "d", TaintEffect::NoSchedule);
+    spec.node_pools[0] = world.pool("main").label("a", "b").taint(taint);
     world.given(&spec).await?;
 
-    let mut spec = resized(&world.spec("prod"), 3);
+    let mut spec = resized(&plain, 3);
     world.converge(&world.fleet([&spec])).await?;
     let pool = world.pool_view("prod", "main");
     assert!(

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anykube_core::{ClusterSpec, Condition, Error, ErrorKind, EventKind, Feature, Outcome};
 
 use super::{assert_mentions, failure, resized, verdict};
-use crate::sim::{Call, CallKind, Fault, FaultRule, Meddling, Refusal, Trouble};
+use crate::sim::{Call, CallKind, Fault, FaultRule, Refusal, Trouble};
 use crate::suite::case::{Case, case};
 use crate::suite::{TestResult, World};
 
@@ -16,7 +16,8 @@ pub(super) fn cases() -> Vec<Case> {
         case!(lasting_throttling_ends_as_a_rate_limit),
         case!(a_rejected_change_is_reported_and_only_the_rest_is_planned_again)
             .with_several_pools(),
-        case!(a_create_that_fails_later_ends_the_wait_and_can_be_destroyed),
+        case!(a_create_that_fails_later_ends_the_wait_and_can_be_destroyed)
+            .without(Feature::Repair),
         // Where the pool is the cluster itself, a failed resize shows in the cluster's state.
         case!(a_resize_that_fails_later_ends_the_wait_and_replaces_nothing).with_one_pool(),
         case!(a_dead_cluster_or_cloud_does_not_stop_the_rest_of_the_fleet),
@@ -145,7 +146,7 @@ async fn a_rejected_change_is_reported_and_only_the_rest_is_planned_again(
 }
 
 /// Applies `spec` while the job behind `action` fails, and checks that the error explains it.
-async fn fail_job(world: &World, spec: &ClusterSpec, action: CallKind) -> TestResult {
+pub(super) async fn fail_job(world: &World, spec: &ClusterSpec, action: CallKind) -> TestResult {
     world
         .sim()
         .inject(FaultRule::on(action, Fault::Trouble(Trouble::FailedJob)));
@@ -164,10 +165,8 @@ async fn fail_job(world: &World, spec: &ClusterSpec, action: CallKind) -> TestRe
         error.kind()
     );
     let handle = handles.try_recv()?;
-    assert_mentions(
-        &error,
-        &[handle.job.as_deref().unwrap_or(handle.cluster.id.as_str())],
-    );
+    let job = handle.job.as_deref().and_then(|job| job.split('?').next());
+    assert_mentions(&error, &[job.unwrap_or(handle.cluster.id.as_str())]);
     assert_eq!(world.sent(action), 1);
     Ok(())
 }
@@ -218,9 +217,7 @@ async fn a_dead_cluster_or_cloud_does_not_stop_the_rest_of_the_fleet(world: &Wor
     let dead = world.spec("dead").protect(true);
     let fine = world.spec("fine");
     world.apply(&world.fleet([&dead, &fine])).await?;
-    world.sim().meddle(&Meddling::Fail {
-        cluster: world.view("dead").id,
-    })?;
+    world.fail_for_good(world.view("dead").id)?;
     let (far, _port) = world.unreachable()?;
     let fine = resized(&fine, 3);
     let fleet = |dead| {
@@ -235,9 +232,14 @@ async fn a_dead_cluster_or_cloud_does_not_stop_the_rest_of_the_fleet(world: &Wor
         .iter()
         .map(|cluster| cluster.condition)
         .collect();
+    let of_the_dead = if world.harness.has(Feature::Repair) {
+        Condition::Change
+    } else {
+        Condition::Failed
+    };
     assert_eq!(
         conditions,
-        [Condition::Failed, Condition::Change, Condition::Unreadable],
+        [of_the_dead, Condition::Change, Condition::Unreadable],
         "{plan}"
     );
     assert!(plan.errors().all(|error| error.hint().is_some()), "{plan}");

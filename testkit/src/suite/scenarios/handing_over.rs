@@ -192,7 +192,7 @@ async fn a_failed_cluster_is_taken_over_so_that_it_can_be_destroyed(world: &Worl
     let unmarked = world.sim().seed(&bare);
 
     for (cluster, spec) in [(formers, inherited(world)), (unmarked, world.spec("bare"))] {
-        world.sim().meddle(&Meddling::Fail { cluster })?;
+        world.fail_for_good(cluster)?;
         let fleet = world.fleet([&spec]).adopt(true);
         assert_mentions(&failure(world.destroy(&fleet).await), &["`apply --adopt`"]);
 

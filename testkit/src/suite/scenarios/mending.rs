@@ -29,7 +29,8 @@ pub(super) fn cases() -> Vec<Case> {
             .with(Feature::MarkExisting)
             .with(Feature::ClusterTags),
     ];
-    let mut cases = vec![case!(a_failed_cluster_with_ready_nodes_is_not_given_up)];
+    let mut cases =
+        vec![case!(a_failed_cluster_with_ready_nodes_is_not_given_up).without(Feature::Repair)];
     for case in degraded {
         cases.push(case.needs("a simulation that can degrade a cluster", can_degrade));
     }

@@ -37,14 +37,11 @@ fn can_hold_namesakes(harness: &Harness) -> bool {
         .contains("namesake")
 }
 
-/// A spec of nothing but the name, location and version of a cluster that the simulator holds.
+/// The bare spec of a cluster that the simulator holds.
 fn bare_spec(world: &World, name: &str) -> TestResult<ClusterSpec> {
     let view = world.view(name);
-    Ok(ClusterSpec::new(
-        name,
-        view.location,
-        minor_of(&view.version.parse()?)?,
-    ))
+    let version = minor_of(&view.version.parse()?)?;
+    Ok(world.bare_spec(name, &view.location, version))
 }
 
 async fn only_our_left_over_pools_are_pruned_and_only_on_request(world: &World) -> TestResult {

@@ -22,7 +22,7 @@ pub(super) fn cases() -> Vec<Case> {
 
 async fn no_cluster_starts_after_too_many_failures(world: &World) -> TestResult {
     let fails = Fault::Trouble(Trouble::FailedJob);
-    let rule = FaultRule::on(CallKind::CreateCluster, fails);
+    let rule = FaultRule::when(|call| call.action.is_write(), fails);
     world.sim().inject(rule.always());
     let specs = ["a", "b", "c", "d", "e", "f"].map(|name| world.spec(name));
     let fleet = world.fleet(&specs).parallel(1).max_failures(2);

@@ -236,7 +236,7 @@ async fn a_pool_is_pruned_only_once_the_new_one_is_ready(world: &World) -> TestR
     let mut spec = world.spec("prod");
     world.given(&spec).await?;
     let old = world.pool_view("prod", "main");
-    spec.node_pools = vec![world.pool("renamed")];
+    spec.node_pools = vec![world.required(world.pool("renamed"))];
     let pruning = |world: &World| world.fleet([&spec]).prune(true);
     world.freeze();
     let world = &world

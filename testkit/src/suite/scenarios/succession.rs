@@ -84,7 +84,8 @@ async fn a_finished_successor_stays_when_another_tool_takes_the_old_name(
 /// Leaves a finished successor that still names its predecessor, as the first release did.
 async fn replace_and_keep_the_mark(world: &World) -> TestResult {
     let (cluster, old) = world.create_sample().await?;
-    let mut request = CreateNodePool::new(edited(world).node_pools.remove(0), world.owner());
+    let successor = world.required(edited(world).node_pools.remove(0));
+    let mut request = CreateNodePool::new(successor, world.owner());
     let predecessor = NodePool::new(old.clone(), "main", State::default());
     request.spec.name = world
         .harness

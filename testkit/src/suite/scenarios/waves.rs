@@ -32,7 +32,10 @@ pub(super) fn cases() -> Vec<Case> {
         case!(a_canary_that_is_changed_after_its_check_is_checked_again),
         case!(a_pool_is_pruned_in_the_canary_first).with_several_pools(),
         case!(a_saved_plan_needs_its_canary),
-        case!(only_a_run_with_waves_is_stored_as_version_2),
+        case!(only_a_run_with_waves_is_stored_as_version_2)
+            .needs("a cloud that knows a cluster by its name", |harness| {
+                !harness.has_identities()
+            }),
     ];
     let mut cases = Vec::from(core.map(Case::core_only));
     cases.extend([
@@ -163,7 +166,9 @@ async fn a_canary_that_goes_bad_after_the_plan_holds_later_waves(world: &World) 
     let cluster = world.view("canary").id;
     world.sim().meddle(&Meddling::Fail { cluster })?;
     assert_prod_was_held(world, &failure(fleet.apply(plan).await), "is");
-    assert_eq!(fleet.plan().await?.holds.len(), 1);
+    // A plan that repairs the canary foresees no hold.
+    let holds = usize::from(!world.harness.has(Feature::Repair));
+    assert_eq!(fleet.plan().await?.holds.len(), holds);
     Ok(())
 }
 

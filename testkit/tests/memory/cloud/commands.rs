@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::state::{Addon, Cluster, Life, Pool};
 use super::{CLUSTER_TOKEN, LoadBalancer, MemoryCloud};
+use crate::options::{group_of, is_system};
 use crate::shapes::Shape;
 use crate::wire::{
     Accepted, AddonWithValues, CHANNEL, CHANNEL_VERSION, ClusterPage, Command, DEFAULT_ADDON,
@@ -50,8 +51,15 @@ impl MemoryCloud {
                 return Err(Error::not_found("there is no such thing"));
             }
             Command::ListVersions { in_channel } => json!(self.offered(in_channel)),
-            Command::ListClusters { location, offset } => {
-                json!(self.list_clusters(location.as_deref(), offset, context))
+            Command::ListClusters { group: None, .. } if self.has_narrow_rights => {
+                return Err(Error::new(ErrorKind::Permission, "name a group"));
+            }
+            Command::ListClusters {
+                location,
+                group,
+                offset,
+            } => {
+                json!(self.list_clusters(location.as_deref(), group.as_deref(), offset, context))
             }
             Command::GetCluster => {
                 let cluster = self.cluster(id)?;
@@ -67,15 +75,20 @@ impl MemoryCloud {
             Command::CreateCluster(request) => json!(self.create_cluster(*request, context)?),
             Command::UpdateCluster(update) => json!(self.cluster(id)?.update(*update)),
             Command::UpgradeCluster(to) => json!(self.cluster(id)?.upgrade(to, context)?),
+            Command::RepairCluster => json!(self.cluster(id)?.life.repair(context)?),
             Command::SetRunState(state) => json!(self.cluster(id)?.switch(state, context)?),
             Command::DeleteCluster(request) => json!(self.delete_cluster(id, &request, context)?),
             Command::UnblockDelete => json!(self.unblock_delete(id)),
             Command::ListPools => json!(self.cluster(id)?.listed_pools(shape, context)),
             Command::CreatePool(request) => json!(self.create_pool(id, *request, context)?),
             Command::UpdatePool(update) => {
+                if is_system(&update.options) == Some(false) {
+                    self.cluster(id)?.require_another_system_pool(pool)?;
+                }
                 json!(self.pool(id, pool)?.update(*update, shape, context))
             }
             Command::UpgradePool(to) => json!(self.upgrade_pool(id, pool, to, context)?),
+            Command::RepairPool => json!(self.pool(id, pool)?.life.repair(context)?),
             Command::RemoveNode { node, replace } => {
                 json!(self.pool(id, pool)?.remove_node(&node, replace, context)?)
             }
@@ -106,6 +119,7 @@ impl MemoryCloud {
     fn list_clusters(
         &self,
         location: Option<&str>,
+        group: Option<&str>,
         offset: usize,
         context: &Context,
     ) -> ClusterPage {
@@ -116,6 +130,9 @@ impl MemoryCloud {
         for cluster in &self.clusters {
             let is_silent = self.silent.contains(&cluster.location);
             if !is_asked_for(&cluster.location) || is_silent || !cluster.life.is_listed(context) {
+                continue;
+            }
+            if group.is_some() && group != cluster.group.as_deref() {
                 continue;
             }
             let mut model = cluster.model(self.shape);
@@ -134,8 +151,14 @@ impl MemoryCloud {
 
     fn create_cluster(&mut self, request: CreateCluster, context: &Context) -> Result<String> {
         let spec = request.spec;
-        let is_namesake =
-            |other: &Cluster| other.name == spec.name && other.location == spec.location;
+        let group = group_of(&spec.options);
+        let is_namesake = |other: &Cluster| {
+            let is_in_its_place = match group {
+                Some(_) => other.group.as_deref() == group,
+                None => other.location == spec.location,
+            };
+            other.name == spec.name && is_in_its_place
+        };
         if !self.shape.equal_cluster_names && self.clusters.iter().any(is_namesake) {
             return Err(name_is_taken());
         }
@@ -144,7 +167,7 @@ impl MemoryCloud {
         let version = spec.version.newest_in(&offered)?.clone();
         let life = Life::creating(context.settings.provision, context);
 
-        let mut cluster = self.new_cluster(&spec.name, &spec.location, version, context);
+        let mut cluster = self.new_cluster(&spec.name, &spec.location, group, version, context);
         cluster.life = life;
         cluster.protected = spec.protect == Some(true) && self.shape.has(Feature::StoredProtection);
         cluster.tags = spec.tags.unwrap_or_default();
@@ -208,6 +231,7 @@ impl MemoryCloud {
         let is_concurrent = self.shape.has(Feature::ConcurrentPoolChanges);
         let cluster = self.cluster(id)?;
         cluster.life.require_rest()?;
+        cluster.require_running()?;
         for other in &cluster.pools {
             if !is_concurrent && Some(other.id.as_str()) != pool {
                 other.life.require_rest()?;
@@ -266,6 +290,8 @@ impl MemoryCloud {
     fn delete_pool(&mut self, cluster: &str, id: &str, context: &Context) -> Result<Accepted> {
         let needs_a_pool = self.shape.capabilities.pools != Pools::Any;
         let cluster = self.cluster(cluster)?;
+        cluster.require_running()?;
+        cluster.require_another_system_pool(id)?;
         let stays = |other: &Pool| other.id != id && other.life.phase != Phase::Deleting;
         let is_last = !cluster.pools.iter().any(stays);
         let pool = cluster.pool(id)?;
@@ -273,6 +299,17 @@ impl MemoryCloud {
             return Err(Error::new(ErrorKind::Refused, "a cluster needs a pool"));
         }
         pool.life.delete(context);
+        Ok(Accepted::Working)
+    }
+}
+
+impl Life {
+    fn repair(&mut self, context: &Context) -> Result<Accepted> {
+        self.require_rest()?;
+        if self.phase != Phase::Failed {
+            return Ok(Accepted::Done);
+        }
+        self.work(pool_time(context), context);
         Ok(Accepted::Working)
     }
 }
@@ -356,6 +393,7 @@ impl Pool {
             count = scaling.clamp(count);
         }
         let touches_nodes = count != self.count() || update.machine_types.is_some();
+        let repairs = shape.has(Feature::Repair) && self.life.phase == Phase::Failed;
 
         set(&mut self.name, update.name);
         set(&mut self.machine_types, update.machine_types);
@@ -363,8 +401,9 @@ impl Pool {
         set(&mut self.taints, update.taints);
         set(&mut self.tags, update.tags);
         set(&mut self.marks, update.marks);
+        set(&mut self.is_system, is_system(&update.options));
         self.scaling = scaling;
-        if touches_nodes {
+        if touches_nodes || repairs {
             self.resize(count);
             self.life.work(pool_time(context), context);
         }

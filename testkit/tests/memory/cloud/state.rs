@@ -11,6 +11,8 @@ use anykube_testkit::sim::{Context, Trouble};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use crate::options::is_system;
+
 /// A phase, and the work that will end it. Nothing sleeps: the next request finds the work done.
 #[derive(Clone, Copy)]
 pub(super) struct Life {
@@ -96,6 +98,7 @@ pub(super) struct Cluster {
     pub(super) id: String,
     pub(super) name: String,
     pub(super) location: String,
+    pub(super) group: Option<String>,
     pub(super) version: Version,
     pub(super) created: Timestamp,
     pub(super) owner: Option<String>,
@@ -117,6 +120,29 @@ impl Cluster {
     pub(super) fn addon(&mut self, name: &str) -> Result<&mut Addon> {
         let found = self.addons.iter_mut().find(|addon| addon.name == name);
         found.ok_or_else(|| Error::not_found("there is no such add-on"))
+    }
+
+    /// Refuses a change to the pools of a grouped cluster that is stopped.
+    pub(super) fn require_running(&self) -> Result<()> {
+        if self.group.is_some() && self.life.phase == Phase::Stopped {
+            return Err(Error::new(ErrorKind::Refused, "the cluster is stopped"));
+        }
+        Ok(())
+    }
+
+    /// Refuses the loss of this pool if it is the last system pool.
+    pub(super) fn require_another_system_pool(&self, id: &str) -> Result<()> {
+        let stands = |pool: &&Pool| pool.is_system && pool.life.phase != Phase::Deleting;
+        let ids: Vec<&str> = self
+            .pools
+            .iter()
+            .filter(stands)
+            .map(|it| it.id.as_str())
+            .collect();
+        if ids == [id] {
+            return Err(Error::new(ErrorKind::Refused, "it is the last system pool"));
+        }
+        Ok(())
     }
 
     /// Ends the work whose time has come, and gives whether the cluster still exists.
@@ -142,6 +168,7 @@ pub(super) struct Pool {
     pub(super) taints: Vec<Taint>,
     pub(super) tags: Tags,
     pub(super) marks: PoolMarks,
+    pub(super) is_system: bool,
     pub(super) life: Life,
     pub(super) nodes: Vec<Node>,
     /// Only where its id can come again.
@@ -168,6 +195,7 @@ impl Pool {
             taints: spec.taints.unwrap_or_default(),
             tags: spec.tags.unwrap_or_default(),
             marks: request.marks,
+            is_system: is_system(&spec.options) == Some(true),
             life,
             nodes: Vec::new(),
             created: None,

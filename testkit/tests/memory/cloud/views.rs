@@ -5,6 +5,7 @@ use anykube_core::{Feature, NodePool, Phase, PoolMarks, Scaling, State};
 use anykube_testkit::sim::{AddonView, ClusterView, Context, PoolView, Stage};
 
 use super::state::{Addon, Cluster, Pool};
+use crate::options::{in_group, system};
 use crate::shapes::Shape;
 use crate::wire::NETWORK_ADDON;
 
@@ -32,6 +33,7 @@ impl Cluster {
         model.owner.clone_from(&self.owner);
         model.protected = self.protected;
         model.tags.clone_from(&self.tags);
+        model.options = self.group.as_deref().map(in_group).unwrap_or_default();
         model
     }
 
@@ -119,6 +121,9 @@ impl Pool {
         model.tags.clone_from(&self.tags);
         model.marks = marks;
         model.created = self.created;
+        if shape.grouped {
+            model.options = system(self.is_system);
+        }
         if shape.has(Feature::PoolVersions) {
             model.version = Some(self.version.clone());
         }
@@ -155,6 +160,9 @@ impl Pool {
         view.tags = marks::of_pool(&marks);
         view.tags.extend(self.tags.clone());
         view.owner = marks.owner;
+        if shape.grouped {
+            view.settings.insert("system".into(), self.is_system.into());
+        }
         view
     }
 }

@@ -12,10 +12,11 @@ const TAINTED: &str = "edge";
 
 pub(super) fn first_specs(world: &World) -> Vec<ClusterSpec> {
     let mut specs = vec![world.spec(SHARED), world.spec(PRIVATE)];
-    if world.harness().has_several_pools() {
-        specs[1].node_pools.push(world.pool("batch"));
-    }
     for spec in &mut specs {
+        spec.node_pools = vec![new_pool(world, "main")];
+        if spec.name == PRIVATE && world.harness().has_several_pools() {
+            spec.node_pools.push(new_pool(world, "batch"));
+        }
         spec.protect = world
             .harness()
             .has(Feature::StoredProtection)
@@ -29,7 +30,22 @@ fn new_pool(world: &World, name: &str) -> NodePoolSpec {
     if name == TAINTED && world.harness().has(Feature::Taints) {
         pool.taints = Some(vec![Taint::new("edge", "true", TaintEffect::NoSchedule)]);
     }
-    pool
+    with_its_sort(world, pool)
+}
+
+/// Where a cloud requires a sort of pool, all but the tainted one are of it.
+fn with_its_sort(world: &World, pool: NodePoolSpec) -> NodePoolSpec {
+    if pool.name == TAINTED {
+        return pool;
+    }
+    world.required(pool)
+}
+
+/// Whether the spec's other pools can make a cluster without this one.
+fn can_spare(world: &World, spec: &ClusterSpec, name: &str) -> bool {
+    let needs_a_sort = world.harness().has_required_pools();
+    let mut others = spec.node_pools.iter().filter(|pool| pool.name != name);
+    others.any(|pool| !needs_a_sort || pool.name != TAINTED)
 }
 
 impl Storm<'_> {
@@ -103,6 +119,7 @@ impl Storm<'_> {
             .choice(unused)
             .filter(|_| world.harness().has_several_pools())
             .map(|name| new_pool(world, name));
+        let is_spare = can_spare(world, spec, &spec.node_pools[index].name);
         let pool = &mut spec.node_pools[index];
         match random.u8(..12) {
             0 if has(Feature::Autoscaling) => {
@@ -118,12 +135,13 @@ impl Storm<'_> {
                 // Each variant changes what forces a replacement, so that one edit can undo or
                 // redirect another.
                 if let Some(variant) = world.replaced_pool(&pool.name, random.usize(..2)) {
+                    let variant = with_its_sort(world, variant);
                     pool.machine_types = variant.machine_types;
                     pool.options = variant.options;
                 }
             }
             4 if added.is_some() => spec.node_pools.extend(added),
-            5 if pools > 1 => drop(spec.node_pools.remove(index)),
+            5 if is_spare => drop(spec.node_pools.remove(index)),
             // Other people's pools never follow, and would hold this cluster's upgrades up.
             6 if world.harness().upgrades_need_every_pool && spec.name == SHARED => {}
             6 => {

@@ -1,7 +1,7 @@
 //! With the faults over, what they broke is reported and destroyed, and one apply then reaches the
 //! specs.
 
-use anykube_core::{ClusterSpec, ClusterUpdate, Condition, RunState, Scaling};
+use anykube_core::{Action, ClusterSpec, ClusterUpdate, Condition, ProviderExt, RunState, Scaling};
 
 use super::Storm;
 use crate::sim::Stage;
@@ -26,6 +26,7 @@ impl Storm<'_> {
             ..Intent::default()
         };
 
+        self.start_where_sizes_are_hidden().await?;
         let broken = self.broken_clusters(&intent).await?;
         self.run_calmly(
             "destroying what is broken",
@@ -42,6 +43,29 @@ impl Storm<'_> {
         self.run_calmly("the last apply", &intent).await?;
         for spec in &intent.specs {
             self.assert_matches(spec);
+        }
+        Ok(())
+    }
+
+    /// No plan can compare the sizes that a stopped cluster hides, so they take a second apply.
+    async fn start_where_sizes_are_hidden(&self) -> TestResult {
+        let world = self.world;
+        let clusters = world.provider().clusters();
+        for live in self.ours() {
+            if live.stage != Stage::Stopped {
+                continue;
+            }
+            let found = world
+                .provider()
+                .find_cluster(&world.scope(), &live.id)
+                .await?;
+            let cluster = found.reference();
+            let pools = world.provider().node_pools().list(&cluster).await?;
+            if pools.iter().any(|pool| pool.scaling.is_none()) {
+                let _ = world
+                    .finish(async || clusters.start(&cluster).await)
+                    .await?;
+            }
         }
         Ok(())
     }
@@ -67,7 +91,10 @@ impl Storm<'_> {
             let Some(live) = self.ours().into_iter().find(|live| live.name == spec.name) else {
                 continue;
             };
-            if live.stage == Stage::Failed && planned.condition != Condition::Failed {
+            let mut actions = planned.steps.iter().map(|step| &step.action);
+            let says_so = planned.condition == Condition::Failed
+                || actions.any(|action| *action == Action::RepairCluster);
+            if live.stage == Stage::Failed && !says_so {
                 return Err(format!(
                     "cluster {} has failed, and the plan does not say so:\n{plan}",
                     live.name
