@@ -1,9 +1,9 @@
 //! A simulated Azure subscription: AKS behind the Resource Manager, and the logins, on one port.
 //!
-//! It serves clusters, agent pools, machines, upgrade profiles, kubeconfigs, operations and their
-//! results; regions, machine types, versions, and reads of the subscription and its resource
-//! groups; and the token, discovery and managed-identity endpoints. Maintenance windows, pools that
-//! are not scale sets and the resources in a cluster's node group are not simulated.
+//! It serves clusters, agent pools, machines, maintenance windows, upgrade profiles, kubeconfigs,
+//! operations and their results; regions, machine types, versions, and reads of the subscription
+//! and its resource groups; and the token, discovery and managed-identity endpoints. Pools that are
+//! not scale sets and the resources in a cluster's node group are not simulated.
 //!
 //! # Credentials
 //!
@@ -30,7 +30,8 @@
 //! A PUT creates or updates. Its reply shows the whole change before any work is done, while reads
 //! lag for a moment. Omitted and null fields keep their values, but see
 //! [`Switches::drops_what_is_omitted`]. A cluster runs one operation of its own, or one on each
-//! pool, and refuses the rest. A deletion pre-empts the work on what it deletes.
+//! pool, and refuses the rest as busy, whatever their `If-Match`. A deletion pre-empts the work on
+//! what it deletes.
 //!
 //! A failed operation leaves its change in place and its target `Failed`, and the nodes that ran
 //! serve on. Any PUT of the target that succeeds repairs it. No call shows a degraded node. Under
@@ -49,10 +50,12 @@
 //! a System pool.
 
 mod addons;
+mod admission;
 mod auth;
 mod buckets;
 mod call;
 mod catalog;
+mod cluster_checks;
 mod cluster_spec;
 mod clusters;
 mod controls;
@@ -62,6 +65,8 @@ mod kubeconfigs;
 mod logins;
 mod meddling;
 mod operations;
+mod paging;
+mod pool_checks;
 mod pool_spec;
 mod pools;
 mod render;
@@ -73,6 +78,7 @@ mod switches;
 mod tests;
 mod versions;
 mod view;
+mod windows;
 mod work;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -223,6 +229,8 @@ impl Simulation for AzureSim {
             "access_token",
             "client_assertion",
             "client_secret",
+            // An add-on's.
+            "config",
             "kubeconfigs[].value",
         ]
     }

@@ -130,6 +130,8 @@ pub(super) struct Cluster {
     /// Oldest first.
     pub(super) pools: Vec<Pool>,
     pub(super) pools_made: u64,
+    /// The `properties` of its maintenance windows, by name.
+    pub(super) windows: BTreeMap<String, Value>,
 }
 
 impl Cluster {
@@ -143,6 +145,29 @@ impl Cluster {
 
     pub(super) fn properties(&self) -> &Value {
         &self.settings["properties"]
+    }
+
+    pub(super) fn dns_prefix(&self) -> &str {
+        let properties = self.properties();
+        let prefix = properties["dnsPrefix"].as_str();
+        prefix.unwrap_or(properties["fqdnSubdomain"].text())
+    }
+
+    pub(super) fn is_private(&self) -> bool {
+        self.properties()["apiServerAccessProfile"]["enablePrivateCluster"].is_on()
+    }
+
+    pub(super) fn has_identity(&self) -> bool {
+        !matches!(self.settings["identity"]["type"].text(), "" | "None")
+    }
+
+    pub(super) fn has_entra(&self) -> bool {
+        self.properties()["aadProfile"]["managed"].is_on()
+    }
+
+    /// Whether neither it nor this pool of it is stopped.
+    pub(super) fn runs(&self, pool: &Pool) -> bool {
+        !self.is_stopped && !pool.is_stopped
     }
 
     pub(super) fn etag(&self) -> Option<String> {
@@ -236,6 +261,10 @@ impl Pool {
 
     pub(super) fn is_spot(&self) -> bool {
         self.settings["scaleSetPriority"] == "Spot"
+    }
+
+    pub(super) fn is_windows(&self) -> bool {
+        self.settings["osType"] == "Windows"
     }
 
     pub(super) fn bounds(&self) -> Option<(u32, u32)> {

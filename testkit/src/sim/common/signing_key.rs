@@ -49,7 +49,9 @@ pub fn verify(jwt: &str) -> Option<(Value, Value)> {
     let (message, signature) = jwt.rsplit_once('.')?;
     let (header, claims) = message.split_once('.')?;
     let public = UnparsedPublicKey::new(&RSA_PKCS1_2048_8192_SHA256, KEY.get()?.public_key());
-    public.verify(message.as_bytes(), &decode(signature)?).ok()?;
+    public
+        .verify(message.as_bytes(), &decode(signature)?)
+        .ok()?;
 
     let header: Value = serde_json::from_slice(&decode(header)?).ok()?;
     let claims: Value = serde_json::from_slice(&decode(claims)?).ok()?;
@@ -67,7 +69,12 @@ pub(crate) fn sign(header: &Value, claims: &Value) -> String {
     let mut signature = vec![0; pair().public_modulus_len()];
     let random = SystemRandom::new();
     pair()
-        .sign(&RSA_PKCS1_SHA256, &random, message.as_bytes(), &mut signature)
+        .sign(
+            &RSA_PKCS1_SHA256,
+            &random,
+            message.as_bytes(),
+            &mut signature,
+        )
         .unwrap();
     format!("{message}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature))
 }

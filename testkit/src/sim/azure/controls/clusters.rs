@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::sim::azure::json::drop_nulls;
 use crate::sim::azure::work::{Job, Work};
 use crate::sim::azure::{AzureSim, meddling, render};
 use crate::sim::common::Document;
@@ -26,7 +27,8 @@ impl AzureSim {
     }
 
     /// Merges JSON such as `{"tags": {"a": "b"}, "properties": {…}}` into a cluster, unchecked and
-    /// without an operation. It must hold no pools. The cluster gets a new entity tag.
+    /// without an operation. It must hold no pools, and a null removes its field. The cluster
+    /// gets a new entity tag.
     ///
     /// # Errors
     /// If there is no such cluster.
@@ -38,6 +40,7 @@ impl AzureSim {
     ) -> Result<(), String> {
         let cluster = self.cluster(cluster, context)?;
         cluster.settings.merge(patch);
+        drop_nulls(&mut cluster.settings);
         cluster.status.touch();
         Ok(())
     }

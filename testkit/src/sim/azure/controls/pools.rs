@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::sim::Context;
+use crate::sim::azure::json::drop_nulls;
 use crate::sim::azure::{AzureSim, render};
 use crate::sim::common::Document;
 
@@ -36,6 +37,7 @@ impl AzureSim {
     ) -> Result<(), String> {
         let pool = self.pool(cluster, pool, context)?;
         pool.settings.merge(patch);
+        drop_nulls(&mut pool.settings);
         pool.status.touch();
         Ok(())
     }
