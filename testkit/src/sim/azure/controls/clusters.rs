@@ -26,8 +26,8 @@ impl AzureSim {
         Ok(render::fresh_cluster(&cluster, &self.switches))
     }
 
-    /// Merges JSON such as `{"tags": {"a": "b"}, "properties": {…}}` into a cluster, unchecked and
-    /// without an operation. It must hold no pools, and a null removes its field. The cluster
+    /// Merges JSON such as `{"tags": {"a": "b"}, "properties": {…}}` into a cluster, unchecked
+    /// and without an operation. It must hold no pools, and a null removes its field. The cluster
     /// gets a new entity tag.
     ///
     /// # Errors
