@@ -105,7 +105,7 @@ impl Plan {
             let deletes_pool = |step: &Step| matches!(step.action, Action::DeletePool { .. });
             let is_in_stages = cluster.created.is_some() || cluster.steps.iter().any(deletes_pool);
             let repairs = cluster.steps.iter().any(|step| step.action.is_repair());
-            let has_new_field = cluster.former_owner.is_some() || cluster.identity.is_some();
+            let has_new_field = cluster.former_owner.is_some() || cluster.identity.is_some() || cluster.uid.is_some();
             mends || is_in_stages || repairs || has_new_field
         };
         if self.has_waves() || self.clusters.iter().any(is_new) {
@@ -161,6 +161,9 @@ pub struct ClusterPlan {
     /// created. A later one may get the same id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) created: Option<Timestamp>,
+    /// For a deletion: the live cluster's [`uid`](crate::Cluster::uid).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) uid: Option<String>,
     /// The live cluster's state.
     pub state: Option<State>,
     /// Why the live cluster is not healthy, if it is not.
@@ -222,6 +225,7 @@ impl ClusterPlan {
                 .map(|provider| provider.account().clone()),
             cluster: None,
             created: None,
+            uid: None,
             state: None,
             unhealthy: None,
             unmarked: false,

@@ -105,6 +105,9 @@ pub struct Cluster {
     pub endpoint: Option<String>,
     /// When it was created.
     pub created: Option<Timestamp>,
+    /// What tells it from a later cluster with the same id, on a cloud that gives such a value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uid: Option<String>,
     /// The value of its ownership mark.
     pub owner: Option<String>,
     /// Whether the cloud records that it must not be destroyed.
@@ -148,6 +151,7 @@ impl Cluster {
             state,
             endpoint: None,
             created: None,
+            uid: None,
             owner: None,
             protected: false,
             protection_unknown: None,

@@ -7,13 +7,14 @@ use super::schedule::Schedule;
 use super::task::PlanTask;
 use super::{ClusterPlan, Plan, nodes};
 use crate::calls::absence::{list_pools_for, look_twice, stands_elsewhere};
+use crate::fleet::member::Member;
 use crate::policy::ownership::Ownership;
 use crate::policy::pool_view::PoolView;
 use crate::policy::protection::check_unprotected;
 use crate::policy::sweep::check_still_meant;
 use crate::provider::catalog::check_location;
 use crate::{
-    Action, Cluster, ClusterSpec, DeleteCluster, Feature, Fleet, Impact, Provider, Result, Step,
+    Action, Cluster, ClusterRef, ClusterSpec, DeleteCluster, Error, ErrorKind, Feature, Fleet, Impact, Provider, Result, Step,
 };
 
 impl Fleet {
@@ -92,6 +93,7 @@ impl PlanTask<'_> {
             schedule = self.deletion(provider, cluster, request, plan).await?;
         } else if found.leaving.is_empty() && member.spec.swept.is_none() {
             check_location(provider.catalog(), &member.located_scope()).await?;
+            check_pinned_is_absent(provider, member).await?;
             if let Some(namesake) = self.find_elsewhere(provider, listing).await? {
                 return Err(stands_elsewhere(&member.place(), &namesake));
             }
@@ -161,6 +163,7 @@ impl PlanTask<'_> {
         if pools_block || self.member.identity.is_some() {
             plan.created = cluster.created;
         }
+        plan.uid.clone_from(&cluster.uid);
         if !pools_block {
             let nodes = plan.nodes.unwrap_or(nodes::NONE);
             schedule.push(Step::destructive(action, Vec::new(), nodes));
@@ -179,6 +182,19 @@ impl PlanTask<'_> {
         schedule.push(Step::new(action, Impact::Destructive, Vec::new()));
         Ok(schedule)
     }
+}
+
+/// A listing cannot show that an id from another account has gone. Asking for that id is refused.
+async fn check_pinned_is_absent(provider: &dyn Provider, member: &Member) -> Result<()> {
+    let Some(id) = &member.spec.id else {
+        return Ok(());
+    };
+    let reference = ClusterRef::new(id.clone(), member.scope.clone());
+    if provider.clusters().get(&reference).await?.is_none() {
+        return Ok(());
+    }
+    let message = format!("cluster {id} exists, though the listing lacks it");
+    Err(Error::new(ErrorKind::OutOfDate, message).with_hint("plan again"))
 }
 
 /// A step for every pool, and a warning for each that is not ours.

@@ -39,12 +39,12 @@ pub(crate) fn cluster(found: &wire::Cluster) -> Result<Cluster> {
     let private = unless_default(properties.private_fqdn.as_str());
     cluster.endpoint = public.or(private).map(|host| format!("https://{host}:443"));
     cluster.created = found.system_data.created_at.parse().ok();
+    cluster.uid = unless_default(properties.resource_uid.clone());
     cluster.owner = marked.marks.owner;
     cluster.protected = marked.protected;
     cluster.tags = marked.rest;
     cluster.options = options(found, place(found)?.1.group);
     cluster.details = details([
-        ("uid", unless_default(properties.resource_uid.as_str())),
         ("privateFqdn", private),
         (
             "oidcIssuerUrl",

@@ -54,7 +54,7 @@ impl Evidence {
     }
 
     fn is_namesake(&self, cluster: &Cluster) -> bool {
-        let uids = self.uid.as_ref().zip(cluster.details.get("uid"));
+        let uids = self.uid.as_ref().zip(cluster.uid.as_ref());
         uids.is_some_and(|(ours, its)| its != ours)
     }
 

@@ -7,7 +7,7 @@ mod fixtures;
 mod logins;
 mod pools;
 
-use anykube_azure::{Azure, ClusterOptions};
+use anykube_azure::{ApiServerAccess, Azure, ClusterOptions};
 use anykube_core::AddonSpec;
 use anykube_testkit::sim::azure::{AzureSim, GROUP, Switches};
 use anykube_testkit::suite::Harness;
@@ -35,6 +35,11 @@ pub(crate) fn switched(flip: fn(&mut Switches)) -> Harness {
         |pool| pool.machine_types = vec!["Standard_D4s_v5".into()],
         |pool| pool.machine_types = vec!["Standard_D8s_v5".into()],
     ])
+    .private_endpoint(|cluster| {
+        let access = ApiServerAccess::default().private(true);
+        let options = ClusterOptions::default().api_server(access);
+        cluster.options = cluster.options.overlaid(&options.into());
+    })
     .addon(key_vault("3m"))
     .changed_addon(key_vault("5m"))
     .free_text(|cluster, text| {

@@ -18,11 +18,16 @@ impl<'a> Decider<'a> {
         &self,
         seen: Option<&'a SeenCluster>,
     ) -> Result<Option<&'a SeenCluster>> {
-        let (Some(planned), Some(found)) = (self.task.plan.created, seen) else {
+        let Some(found) = seen else {
             return Ok(seen);
         };
-        // A read without a date does not show that the planned one has gone.
-        if found.cluster.created.is_none_or(|date| date == planned) {
+        let plan = self.task.plan;
+        // A read that lacks a value does not show that the planned one has gone.
+        let dates = plan.created.zip(found.cluster.created);
+        let uids = plan.uid.as_ref().zip(found.cluster.uid.as_ref());
+        if dates.is_none_or(|(planned, seen)| planned == seen)
+            && uids.is_none_or(|(planned, seen)| planned == seen)
+        {
             return Ok(seen);
         }
         if self.history.has_written() {

@@ -139,12 +139,11 @@ pub(crate) async fn another_subscriptions_cluster_is_never_gone() -> TestResult 
             .await
             .is_err()
     );
-    assert!(
-        world
-            .destroy(&world.fleet([&spec.clone().id(theirs)]))
-            .await
-            .is_err()
-    );
+    let (pinned, other) = (spec.clone().id(theirs), world.spec("other"));
+    for fleet in [world.fleet([&pinned]), world.fleet([&pinned, &other])] {
+        let error = world.destroy(&fleet).await.unwrap_err();
+        assert!(format!("{error:?}").contains("is not in the subscription"));
+    }
     let text = refusal(&world, &spec.clone().id(ours.to_uppercase())).await;
     assert!(text.contains("lower case"), "{text}");
 
