@@ -105,7 +105,9 @@ impl Plan {
             let deletes_pool = |step: &Step| matches!(step.action, Action::DeletePool { .. });
             let is_in_stages = cluster.created.is_some() || cluster.steps.iter().any(deletes_pool);
             let repairs = cluster.steps.iter().any(|step| step.action.is_repair());
-            let has_new_field = cluster.former_owner.is_some() || cluster.identity.is_some() || cluster.uid.is_some();
+            let has_new_field = cluster.former_owner.is_some()
+                || cluster.identity.is_some()
+                || cluster.uid.is_some();
             mends || is_in_stages || repairs || has_new_field
         };
         if self.has_waves() || self.clusters.iter().any(is_new) {

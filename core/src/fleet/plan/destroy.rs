@@ -14,7 +14,8 @@ use crate::policy::protection::check_unprotected;
 use crate::policy::sweep::check_still_meant;
 use crate::provider::catalog::check_location;
 use crate::{
-    Action, Cluster, ClusterRef, ClusterSpec, DeleteCluster, Error, ErrorKind, Feature, Fleet, Impact, Provider, Result, Step,
+    Action, Cluster, ClusterRef, ClusterSpec, DeleteCluster, Error, ErrorKind, Feature, Fleet,
+    Impact, Provider, Result, Step,
 };
 
 impl Fleet {

@@ -76,7 +76,8 @@ impl Issuer<AccessToken> for Az {
 }
 
 /// A script stands in for az. Nothing is sent.
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use std::fs;
     use std::os::unix::fs::symlink;

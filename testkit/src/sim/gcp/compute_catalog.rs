@@ -6,8 +6,8 @@ use super::call::Input;
 use super::errors::Outcome;
 use super::paging::{self, NameFilter};
 use super::{Api, GcpSim, places};
-use crate::sim::common::digest;
 use crate::sim::Reply;
+use crate::sim::common::digest;
 
 /// Each with its CPUs and its memory in MB.
 const MACHINE_TYPES: [(&str, u32, u32); 16] = [

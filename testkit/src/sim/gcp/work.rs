@@ -7,8 +7,8 @@ use super::effects::{change_nodes, change_settings, fail};
 use super::errors::{Failure, Outcome};
 use super::json::Edits;
 use super::state::{Cluster, Condition, Life, NEVER};
-use crate::sim::common::uuid;
 use crate::sim::Context;
+use crate::sim::common::uuid;
 
 #[derive(Clone, Debug)]
 pub(super) enum Work {

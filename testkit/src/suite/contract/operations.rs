@@ -154,6 +154,8 @@ async fn polling_writes_nothing_and_answers_each_handle_in_order(world: &World) 
     world.freeze();
     let late = start_creating(world, "late").await?;
     world.show_work_in_flight();
+    // Until then, a job that the cloud has forgotten could be one that it does not list yet.
+    tokio::time::sleep(world.timing().settle).await;
     world.clear_log();
 
     let results = world
