@@ -39,9 +39,10 @@ pub enum OperationKind {
 
 /// A handle on work that a cloud has accepted.
 ///
-/// Serialise it to poll or wait later, or in another process. It holds no secret. Dropping it does
-/// not stop the work.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// Serialise it to poll or wait later, or in another process. Dropping it does not stop the work.
+/// It holds no credential, but its [`job`](field@Self::job) may be a signed link, so keep the
+/// serialised form out of logs.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 #[must_use = "the work has only been accepted: wait for it, or keep the handle"]
@@ -57,8 +58,8 @@ pub struct Operation {
     pub pool: Option<PoolId>,
     /// The add-on, if that is the target.
     pub addon: Option<AddonId>,
-    /// The vendor's job or task id, or the link to it. A link's query may be signed, so no message
-    /// shows that.
+    /// The vendor's job or task id, or the link to it. A link's query may be signed, so neither a
+    /// message nor `Debug` shows that.
     pub job: Option<String>,
     /// When the cloud accepted it.
     pub started: Timestamp,
@@ -157,6 +158,29 @@ impl Operation {
     pub fn elapsed(&self) -> Duration {
         clock::elapsed_since(self.started)
     }
+
+    /// The job without a link's query.
+    fn shown_job(&self) -> Option<&str> {
+        self.job.as_deref()?.split('?').next()
+    }
+}
+
+impl fmt::Debug for Operation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Operation")
+            .field("provider", &self.provider)
+            .field("kind", &self.kind)
+            .field("cluster", &self.cluster)
+            .field("pool", &self.pool)
+            .field("addon", &self.addon)
+            .field("job", &self.shown_job())
+            .field("started", &self.started)
+            .field("done", &self.done)
+            .field("payload", &self.payload)
+            .field("history", &self.history)
+            .field("ends_when_degraded", &self.ends_when_degraded)
+            .finish_non_exhaustive()
+    }
 }
 
 /// Names the target, such as `pool 12 of cluster 34`.
@@ -169,8 +193,7 @@ impl fmt::Display for Operation {
             write!(f, "add-on {addon} of ")?;
         }
         write!(f, "cluster {}", self.cluster)?;
-        if let Some(job) = &self.job {
-            let name = job.split('?').next().unwrap_or(job);
+        if let Some(name) = self.shown_job() {
             write!(f, " (job {name})")?;
         }
         Ok(())
@@ -202,7 +225,9 @@ mod tests {
     fn a_links_query_is_not_shown() {
         let cluster = ClusterRef::new("prod", Scope::all());
         let operation = Operation::new("any", OperationKind::Update, cluster);
-        let shown = operation.job("/operations/7?signature=abc").to_string();
-        assert_eq!(shown, "cluster prod (job /operations/7)");
+        let operation = operation.job("/operations/7?signature=abc");
+        assert_eq!(operation.to_string(), "cluster prod (job /operations/7)");
+        let debug = format!("{operation:?}");
+        assert!(debug.contains("/operations/7") && !debug.contains("signature"));
     }
 }
