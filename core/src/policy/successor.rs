@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::diff::flatten;
+use super::ignored_tags::IgnoredTags;
 use super::pool_view::PoolView;
 use crate::policy::admit::omissions;
 use crate::provider::Rules;
@@ -20,7 +21,11 @@ impl NodePoolSpec {
 impl PoolView<'_> {
     /// The whole spec of the pool that replaces `old`, with its own name.
     pub(crate) fn successor(self, want: &NodePoolSpec, old: &NodePool) -> NodePoolSpec {
-        self.rules.successor(old, want)
+        let mut new = self.rules.successor(old, want);
+        if want.tags.is_some() {
+            IgnoredTags::new(self.rules, self.spec_options).keep(&mut new.tags, &old.tags);
+        }
+        new
     }
 }
 
