@@ -4,9 +4,8 @@ use async_trait::async_trait;
 use futures_util::future::try_join_all;
 
 use crate::calls::absence::get_cluster;
-use crate::calls::lookup::{
-    candidates, only_cluster, only_node, only_pool, search_scope, within_location,
-};
+use crate::calls::listing::in_order;
+use crate::calls::lookup::{candidates, only_cluster, only_node, only_pool, search_scope};
 use crate::calls::wait::{Deadline, wait_for};
 use crate::policy::capacity::check_spare;
 use crate::policy::ignored_tags::IgnoredTags;
@@ -40,9 +39,7 @@ pub trait ProviderExt: Provider + sealed::Erase {
     /// empty. `Transport` if a location in `scope` does not answer.
     async fn list_clusters(&self, scope: &Scope) -> Result<Vec<Cluster>> {
         let listing = self.clusters().list(scope).await;
-        let mut clusters = within_location(self.erase(), scope, listing).await?;
-        clusters.sort_by(|a, b| (&a.name, &a.location, &a.id).cmp(&(&b.name, &b.location, &b.id)));
-        Ok(clusters)
+        in_order(self.erase(), scope, listing).await
     }
 
     /// Where [`find_cluster`](Self::find_cluster) looks: in the project that an id names, else in

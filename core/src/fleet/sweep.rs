@@ -9,11 +9,12 @@ use super::Fleet;
 use super::existing::spec_to_destroy;
 use super::member::Member;
 use crate::calls::absence::look_twice;
+use crate::calls::listing;
 use crate::model::{Swept, marks};
 use crate::policy::ownership::Ownership;
 use crate::policy::sweep::{self, Choice};
 use crate::support::clock;
-use crate::{Cluster, ClusterId, IntoProvider, Provider, ProviderExt, Result, Scope, SweepFilter};
+use crate::{Cluster, ClusterId, IntoProvider, Provider, Result, Scope, SweepFilter};
 
 /// What [`Fleet::sweep`] found.
 #[derive(Clone, Debug)]
@@ -68,13 +69,11 @@ impl Fleet {
         sweep::check(provider.rules(), filter)?;
         let clusters = self.owned_clusters(provider.as_ref(), scope).await?;
 
-        let swept = Arc::new(Swept {
-            filter: filter.clone(),
-            listed: clock::now(),
-        });
+        let listed = clock::now();
         let owned = clusters.len();
         let mut passed_over = Vec::new();
         for cluster in clusters {
+            let swept = Swept::new(filter, listed, &cluster);
             match sweep::choose(provider.rules(), &swept, &cluster) {
                 Choice::Leave => {}
                 Choice::PassOver(reason) => passed_over.push(PassedOver {
@@ -85,7 +84,7 @@ impl Fleet {
                 Choice::Take => {
                     let mut spec = spec_to_destroy(provider.rules(), &cluster)?;
                     spec.id = Some(cluster.id);
-                    spec.swept = Some(swept.clone());
+                    spec.swept = Some(Arc::new(swept));
                     let mut member = Member::new(provider.clone(), &self.owner, spec);
                     member.scope = cluster.scope;
                     self.members.push(member);
@@ -101,7 +100,7 @@ impl Fleet {
 
     async fn owned_clusters(&self, provider: &dyn Provider, scope: &Scope) -> Result<Vec<Cluster>> {
         let list = || async {
-            let mut clusters = provider.list_clusters(scope).await?;
+            let mut clusters = listing::dated(provider, scope).await?;
             clusters
                 .retain(|it| Ownership::of(it.owner.as_deref(), &self.owner) == Ownership::Ours);
             Ok(clusters)

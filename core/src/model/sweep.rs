@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use crate::Cluster;
+
 /// Which of an owner's clusters a [sweep](crate::Fleet::sweep) takes. It needs an age or a tag, and
 /// all that is given must hold.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -35,4 +37,19 @@ pub(crate) struct Swept {
     pub(crate) filter: SweepFilter,
     /// Ages count up to here. So where an id can be used again, a later cluster does not pass.
     pub(crate) listed: Timestamp,
+    /// The cluster's date in the sweep's listing, which later reads may lack.
+    pub(crate) created: Option<Timestamp>,
+    /// The uid of the cluster that has this date.
+    pub(crate) uid: Option<String>,
+}
+
+impl Swept {
+    pub(crate) fn new(filter: &SweepFilter, listed: Timestamp, cluster: &Cluster) -> Self {
+        Self {
+            filter: filter.clone(),
+            listed,
+            created: cluster.created,
+            uid: cluster.uid.clone(),
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::age::age;
+use super::age::time_since;
 use super::diff::has_tag;
 use super::ownership::refusal;
 use super::protection::Protection;
@@ -71,8 +71,14 @@ fn is_meant(rules: &dyn Rules, swept: &Swept, cluster: &Cluster) -> Option<bool>
             return Some(false);
         }
     }
+    let created = match swept.uid.as_ref().zip(cluster.uid.as_ref()) {
+        Some((chosen, seen)) if chosen != seen => return Some(false),
+        // The listing's date holds only for what is known to be the same cluster.
+        Some(_) => cluster.created.or(swept.created)?,
+        None => cluster.created?,
+    };
     let least = swept.filter.older_than.unwrap_or_default();
-    Some(age(cluster, swept.listed)? >= least)
+    Some(time_since(created, swept.listed)? >= least)
 }
 
 /// The choice for a cluster that has the mark of the sweep's owner.
@@ -141,10 +147,7 @@ mod tests {
     }
 
     fn swept(filter: &SweepFilter) -> Swept {
-        Swept {
-            filter: filter.clone(),
-            listed: date("2026-03-10T00:00:00Z"),
-        }
+        Swept::new(filter, date("2026-03-10T00:00:00Z"), &cluster())
     }
 
     /// It is exactly a day old.
@@ -199,6 +202,22 @@ mod tests {
         cluster.created = Some(date("2026-03-10T00:01:00Z"));
         let error = check_still_meant(&AnyCloud, &spec, &cluster).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::OutOfDate);
+    }
+
+    #[test]
+    fn a_read_without_a_date_is_meant_only_with_the_chosen_uid() {
+        let mut chosen = swept(&SweepFilter::default().older_than(DAY));
+        chosen.uid = Some("first".into());
+        for (uid, expected) in [
+            (Some("first"), Some(true)),
+            (Some("second"), Some(false)),
+            (None, None),
+        ] {
+            let mut cluster = cluster();
+            cluster.created = None;
+            cluster.uid = uid.map(Into::into);
+            assert_eq!(is_meant(&AnyCloud, &chosen, &cluster), expected);
+        }
     }
 
     #[test]

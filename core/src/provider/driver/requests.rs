@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// Asks for the clusters in a scope. The other fields only allow savings: it is always right to
-/// list them all.
+/// list them all, with their dates.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct ListClusters<'a> {
@@ -18,6 +18,9 @@ pub struct ListClusters<'a> {
     pub name: Option<&'a str>,
     /// The answer may be [`ClusterListing::too_long`](super::ClusterListing::too_long).
     pub only_if_short: bool,
+    /// [`Cluster::created`] is needed even if it costs further requests. Only a sweep asks for
+    /// that. A cloud whose other reads lack the date has to give a [`Cluster::uid`].
+    pub needs_dates: bool,
 }
 
 impl<'a> ListClusters<'a> {
@@ -27,6 +30,7 @@ impl<'a> ListClusters<'a> {
             scope,
             name: None,
             only_if_short: false,
+            needs_dates: false,
         }
     }
 }
