@@ -101,6 +101,10 @@ pub struct Cluster {
     pub version: Option<Version>,
     /// Its state.
     pub state: State,
+    /// Whether it is failed and its cloud also has it as stopped, as after a failed stop or start.
+    /// It then gets no repair, but the start or stop that its spec's `state` asks for.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub failed_and_stopped: bool,
     /// The URL of its Kubernetes API, once there is one.
     pub endpoint: Option<String>,
     /// When it was created.
@@ -149,6 +153,7 @@ impl Cluster {
             location_id: None,
             version: None,
             state,
+            failed_and_stopped: false,
             endpoint: None,
             created: None,
             uid: None,

@@ -25,7 +25,7 @@ mod withdraw;
 use super::decision::{Decision, out_of_date, spec_changed};
 use super::history::History;
 use super::snapshot::{ClusterLookup, Decided, SeenCluster, Snapshot};
-use super::write::Change;
+use super::write::{Change, Write};
 use crate::fleet::plan::broken;
 use crate::policy::ownership::Ownership;
 use crate::policy::pool_view::PoolView;
@@ -158,6 +158,7 @@ impl<'a> Decider<'a> {
                     return self.decide_while_degraded(seen);
                 }
                 Phase::Failed if self.goes_on_while_failed() => {}
+                Phase::Failed if self.leads_to_start_or_stop(&seen.cluster) => {}
                 Phase::Failed => return Err(broken(self.task.rules, &seen.cluster).into()),
                 Phase::Deleting => return Err(out_of_date("the cluster is being deleted").into()),
                 phase => {
@@ -215,6 +216,9 @@ impl<'a> Decider<'a> {
         };
         if self.task.spec.state != Some(goal) {
             return Err(spec_changed(format!("`state` is no longer `{word}`")).into());
+        }
+        if cluster.failed_and_stopped {
+            return Ok(self.send_once(&cluster.state, Write::to(cluster, change)));
         }
         let is_stopped = cluster.state.phase == Phase::Stopped;
         if is_stopped == (goal == RunState::Stopped) {

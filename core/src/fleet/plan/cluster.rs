@@ -103,7 +103,9 @@ impl<'a> Planner<'a> {
             cluster = Cow::Owned(takeover.result());
         }
         if starts {
-            cluster.to_mut().state = State::new(Phase::Ready, "running");
+            let started = cluster.to_mut();
+            started.state = State::new(Phase::Ready, "running");
+            started.failed_and_stopped = false;
         }
         self.note_cluster_state(seen);
         self.check_version(&cluster, upgrades);
@@ -196,12 +198,12 @@ impl<'a> Planner<'a> {
 
     /// Refuses steps that a cluster which stays stopped would not take.
     fn check_stopped_cluster(&mut self, cluster: &Cluster) {
-        let is_closed = cluster.state.phase == Phase::Stopped
+        let is_closed = (cluster.state.phase == Phase::Stopped || cluster.failed_and_stopped)
             && self.rules.constraints().stopped_clusters_take_no_changes;
         let is_taken = |step: &&Step| {
             let only_records =
                 step.action == Action::UpdateCluster && step.edits.iter().all(is_record);
-            step.action.is_wait() || only_records
+            step.action.is_wait() || step.action == Action::StopCluster || only_records
         };
         let mut refused = self
             .schedule

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use super::cluster::Planner;
 use super::make::Goal;
 use super::observe::{Found, Listing, with_details};
+use super::repair::check_state_is_stated;
 use super::repair::failure_to_repair;
 use super::review::Findings;
 use super::task::{Blocked, PlanTask};
@@ -118,6 +119,7 @@ impl PlanTask<'_> {
         plan: &mut ClusterPlan,
     ) -> Result<(), Blocked> {
         check_mendable(self.member.rules, listed).map_err(Blocked::failed)?;
+        check_state_is_stated(&self.member.spec, listed).map_err(Blocked::failed)?;
         let mut cluster = with_details(provider, &self.member.spec, listed).await?;
         self.note_seen(Some(&cluster), plan);
         if matches!(self.shared.goal, Goal::Inspect) {

@@ -10,7 +10,8 @@ use crate::policy::health::may_cure_pool;
 use crate::policy::pool_view::PoolView;
 use crate::provider::Rules;
 use crate::{
-    Action, Cluster, Edit, Error, ErrorKind, Feature, Field, Impact, NodePool, Phase, PoolId, Step,
+    Action, Cluster, ClusterSpec, Edit, Error, ErrorKind, Feature, Field, Impact, NodePool, Phase,
+    PoolId, Result, Step,
 };
 
 /// What to do about a failure that a repair may mend.
@@ -39,6 +40,10 @@ impl Planner<'_> {
     /// Puts a failed cluster's repair among the steps that have been scheduled.
     pub(super) fn plan_cluster_repair(&mut self, seen: &Cluster) {
         if seen.state.phase != Phase::Failed || !self.can(Feature::Repair) {
+            return;
+        }
+        if seen.failed_and_stopped && self.want.state.is_some() {
+            // Its start or stop is scheduled already, and mends it.
             return;
         }
         self.free_cluster_first();
@@ -72,6 +77,16 @@ impl Planner<'_> {
     }
 }
 
+/// `Ok` unless only a start or a stop can mend the cluster, and its spec does not say which.
+pub(super) fn check_state_is_stated(want: &ClusterSpec, cluster: &Cluster) -> Result<()> {
+    if !cluster.failed_and_stopped || want.state.is_some() {
+        return Ok(());
+    }
+    let message = format!("cluster {} is stopped and {}", cluster.id, cluster.state);
+    let error = Error::new(ErrorKind::Failed, message).with_last_state(Some(cluster.state.clone()));
+    Err(error.with_hint("set `state: running` to start it, or `state: stopped` to stop it again"))
+}
+
 fn frees_cluster(edit: &Edit) -> bool {
     edit.kind() == Field::Owner || (edit.kind() == Field::Protect && edit.to == false)
 }
@@ -97,12 +112,15 @@ fn goes_before_repair(view: PoolView<'_>, step: &Step) -> bool {
     }
 }
 
-/// The failure that the first repair among `steps` is for, if there is one.
+/// The failure that the first repair among `steps` is for, or a start or stop in its place.
 pub(super) fn failure_to_repair(
     rules: &dyn Rules,
     cluster: &Cluster,
     steps: &[Step],
 ) -> Option<Error> {
+    if cluster.failed_and_stopped {
+        return Some(broken(rules, cluster));
+    }
     let step = steps.iter().find(|step| step.action.is_repair())?;
     let Action::RepairPool { id, .. } = &step.action else {
         return Some(broken(rules, cluster));

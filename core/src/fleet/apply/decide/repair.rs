@@ -14,6 +14,14 @@ impl Decider<'_> {
         steps.any(|step| step.action == Action::RepairCluster)
     }
 
+    /// Whether this is the start or stop that takes the place of a repair, or was planned ahead of
+    /// it.
+    pub(super) fn leads_to_start_or_stop(&self, cluster: &Cluster) -> bool {
+        let mut steps = self.later_steps().chain([self.step]);
+        cluster.failed_and_stopped
+            && steps.any(|step| matches!(step.action, Action::StartCluster | Action::StopCluster))
+    }
+
     pub(super) fn repair_cluster(&self, cluster: &Cluster) -> Decision {
         if cluster.state.phase != Phase::Failed {
             return Decision::Done;
@@ -34,7 +42,7 @@ impl Decider<'_> {
         Ok(self.send_once(&pool.state, repair))
     }
 
-    fn send_once(&self, state: &State, repair: Write) -> Decision {
+    pub(super) fn send_once(&self, state: &State, repair: Write) -> Decision {
         if !self.history.has_finished(&repair) {
             return Decision::Write(repair);
         }
