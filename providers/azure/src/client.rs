@@ -107,6 +107,7 @@ impl Client {
         let version = match segments {
             [] | ["locations"] => "2022-12-01",
             ["resourcegroups" | "resourceGroups", _] => "2025-04-01",
+            ["resources"] | ["resourceGroups", _, "resources"] => "2022-09-01",
             ["providers", "Microsoft.Compute", ..] => "2021-07-01",
             _ => "2026-06-01",
         };

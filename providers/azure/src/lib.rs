@@ -23,6 +23,7 @@ mod client;
 mod clusters;
 mod config;
 mod convert;
+mod dates;
 mod draft;
 mod driver;
 mod error;

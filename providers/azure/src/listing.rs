@@ -68,6 +68,10 @@ impl Client {
                 clusters.push(convert::cluster::cluster(&found)?);
             }
         }
+        if request.needs_dates {
+            self.add_dates(scope.project.as_deref(), &mut clusters)
+                .await?;
+        }
         Ok(clusters.into())
     }
 

@@ -14,5 +14,9 @@ lenient! {
     /// Where a long-running operation stands.
     pub(crate) struct OperationStatus(status: String) { error: Value }
 
+    /// An entry in Resource Manager's listing of resources.
+    #[serde(rename_all = "camelCase")]
+    pub(crate) struct Resource(id: String) { created_time: String }
+
     pub(crate) struct MaintenanceConfiguration(name: String) { properties: Value }
 }

@@ -2,8 +2,9 @@
 //!
 //! It serves clusters, agent pools, machines, maintenance windows, upgrade profiles, kubeconfigs,
 //! operations and their results; regions, machine types, versions, and reads of the subscription
-//! and its resource groups; and the token, discovery and managed-identity endpoints. Pools that are
-//! not scale sets and the resources in a cluster's node group are not simulated.
+//! and its resource groups, with their listings of resources; and the token, discovery and
+//! managed-identity endpoints. Pools that are not scale sets and the resources in a cluster's node
+//! group are not simulated.
 //!
 //! # Credentials
 //!
@@ -71,6 +72,7 @@ mod pool_spec;
 mod pools;
 mod render;
 mod requests;
+mod resources;
 mod routes;
 mod state;
 mod switches;

@@ -6,6 +6,7 @@ pub(crate) mod operations;
 pub(crate) mod refusals;
 pub(crate) mod repairing;
 pub(crate) mod settings;
+pub(crate) mod sweeping;
 pub(crate) mod tags;
 pub(crate) mod upgrading;
 pub(crate) mod windows;

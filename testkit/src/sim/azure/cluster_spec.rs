@@ -44,6 +44,7 @@ pub(super) fn empty(sim: &AzureSim, group: &str, name: &str, location: &str) -> 
         group: sim.catalog.group(group).unwrap_or(group).into(),
         name: name.into(),
         location: location.into(),
+        exists_since: sim.now,
         settings: json!({"properties": {}}),
         ..Cluster::default()
     }

@@ -13,8 +13,8 @@ use super::{AzureSim, catalog, cluster_checks, cluster_spec, operations, render}
 use crate::sim::Reply;
 use crate::sim::common::Document;
 
-pub(super) fn list(sim: &mut AzureSim, input: &Input<'_>) -> Outcome<Reply> {
-    let sim: &AzureSim = sim;
+/// The clusters that a listing shows, each with its number.
+pub(super) fn listed<'a>(sim: &'a AzureSim, input: &Input<'_>) -> Vec<(u64, &'a Cluster)> {
     let group = &input.at.group;
     let mut listed: Vec<(u64, &Cluster)> = Vec::new();
     for cluster in sim.clusters.values() {
@@ -26,7 +26,13 @@ pub(super) fn list(sim: &mut AzureSim, input: &Input<'_>) -> Outcome<Reply> {
         }
     }
     listed.sort_by_key(|(serial, _)| *serial);
-    page(sim, input, listed, sim.switches.uneven_pages, |cluster| {
+    listed
+}
+
+pub(super) fn list(sim: &mut AzureSim, input: &Input<'_>) -> Outcome<Reply> {
+    let sim: &AzureSim = sim;
+    let clusters = listed(sim, input);
+    page(sim, input, clusters, sim.switches.uneven_pages, |cluster| {
         render::shown_cluster(sim, cluster)
     })
 }

@@ -40,6 +40,7 @@ impl Route {
         match self.name {
             "operation_status_get" | "operation_result_get" => None,
             "resource_skus_list" => Some("2021-07-01"),
+            "resources_list" | "resources_list_by_resource_group" => Some("2022-09-01"),
             "resource_groups_get" => Some("2025-04-01"),
             "subscriptions_get" | "subscriptions_list_locations" => Some("2022-12-01"),
             _ => Some("2026-06-01"),

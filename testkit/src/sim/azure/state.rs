@@ -119,6 +119,8 @@ pub(super) struct Cluster {
     pub(super) location: String,
     /// When a client created it, unless it was seeded.
     pub(super) created: Option<Duration>,
+    /// When it was created or seeded.
+    pub(super) exists_since: Duration,
     /// The fields that a client can set, with their defaults and without the pools.
     pub(super) settings: Value,
     /// The control plane's full version.

@@ -3,7 +3,7 @@
 use super::Route;
 use crate::sim::CallKind;
 use crate::sim::azure::{
-    catalog, clusters, kubeconfigs, logins, operations, pools, versions, windows,
+    catalog, clusters, kubeconfigs, logins, operations, pools, resources, versions, windows,
 };
 
 pub(super) static ROUTES: &[Route] = &[
@@ -210,5 +210,17 @@ pub(super) static ROUTES: &[Route] = &[
         target: "GET S/resourceGroups/{group}",
         kind: CallKind::Read,
         handler: catalog::get_group,
+    },
+    Route {
+        name: "resources_list",
+        target: "GET S/resources",
+        kind: CallKind::Read,
+        handler: resources::list,
+    },
+    Route {
+        name: "resources_list_by_resource_group",
+        target: "GET S/resourceGroups/{group}/resources",
+        kind: CallKind::Read,
+        handler: resources::list,
     },
 ];
