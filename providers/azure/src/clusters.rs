@@ -9,8 +9,8 @@ use anykube_core::provider::{
     async_trait, if_present,
 };
 use anykube_core::{
-    AssociatedResource, Cluster, ClusterRef, CreateCluster, DeleteCluster, Kubeconfig,
-    KubeconfigRequest, Operation, OperationKind, Phase, Result,
+    AssociatedResource, Cluster, ClusterRef, CreateCluster, DeleteCluster, Error, ErrorKind,
+    Kubeconfig, KubeconfigRequest, Operation, OperationKind, Phase, Result,
 };
 use anykube_http::Method;
 
@@ -58,8 +58,8 @@ impl ClusterDriver for Client {
         let accepted = if convert::cluster::state(&present).phase != Phase::Failed {
             None
         } else if present.is_stopped() {
-            // It was the stop that failed, and a stopped cluster takes no update.
-            Some(self.send_power(cluster, true).await?)
+            let error = Error::new(ErrorKind::Refused, "a stopped cluster cannot be repaired");
+            return Err(error.with_hint("start it, or stop it again"));
         } else {
             Some(
                 self.put_cluster(&present, &draft::cluster::unchanged(whole))
@@ -138,7 +138,7 @@ impl Client {
         let stops = kind == OperationKind::Stop;
         let present = self.existing_cluster(cluster).await?;
         let mut accepted = None;
-        if present.is_stopped() != stops {
+        if present.is_stopped() != stops || convert::cluster::is_failed_and_stopped(&present) {
             accepted = Some(self.send_power(cluster, stops).await?);
         }
         let handle = operation(kind, cluster, accepted.as_ref());

@@ -2,7 +2,7 @@
 
 use anykube_core::provider::marks;
 use anykube_core::provider::reply::{details, unless_default};
-use anykube_core::{Cluster, ClusterRef, Error, ErrorKind, Options, Result, State};
+use anykube_core::{Cluster, ClusterRef, Error, ErrorKind, Options, Phase, Result, State};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -33,6 +33,7 @@ pub(crate) fn cluster(found: &wire::Cluster) -> Result<Cluster> {
 
     let mut cluster = Cluster::new(reference.id, &found.name, found.region(), state(found));
     cluster.scope = reference.scope;
+    cluster.failed_and_stopped = is_failed_and_stopped(found);
     let current = properties.current_kubernetes_version.parse().ok();
     cluster.version = current.or_else(|| properties.kubernetes_version.parse().ok());
     let public = unless_default(properties.fqdn.as_str());
@@ -76,6 +77,11 @@ pub(crate) fn state(found: &wire::Cluster) -> State {
     )
 }
 
+/// As after a failed stop or start. It takes no update, so it cannot be written back.
+pub(crate) fn is_failed_and_stopped(found: &wire::Cluster) -> bool {
+    found.is_stopped() && state(found).phase == Phase::Failed
+}
+
 fn options(found: &wire::Cluster, group: &str) -> Options {
     let mut values = fields::read(&found.settings());
     values["resourceGroup"] = group.into();
@@ -110,8 +116,6 @@ pub(crate) fn typed(mut values: Value) -> Options {
 
 #[cfg(test)]
 mod tests {
-    use anykube_core::Phase;
-
     use super::*;
 
     fn read(mut fields: Value) -> Cluster {

@@ -125,6 +125,7 @@ anykube_testkit::suite! {
         clusters::repairing::a_cluster_beyond_repair_can_lose_its_protection_and_go,
         clusters::repairing::a_state_that_is_new_to_us_is_waited_for,
         clusters::repairing::an_update_that_meets_work_on_a_pool_is_sent_again,
+        clusters::repairing::a_failed_and_stopped_cluster_goes_only_where_its_state_says,
         clusters::settings::one_create_call_carries_the_options_and_they_read_back,
         clusters::settings::an_update_has_the_entity_tag_and_unknown_fields_but_no_pools,
         clusters::settings::without_entity_tags_an_update_still_cannot_create,

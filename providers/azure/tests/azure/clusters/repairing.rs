@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use anykube_core::{Action, CreateCluster, ErrorKind, Progress};
+use anykube_core::{Action, CreateCluster, ErrorKind, Progress, RunState};
 use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
-use super::{PUT, accepted, actions, bodies, control, held, plan, prod, set};
+use super::{PUT, accepted, actions, bodies, control, held, plan, prod, refusal, set};
 use crate::harness;
 
 const FOR_EVER: Duration = Duration::from_hours(1000);
@@ -149,5 +149,37 @@ pub(crate) async fn an_update_that_meets_work_on_a_pool_is_sent_again() -> TestR
     report?;
     assert!(!world.writes()[0].accepted);
     assert_eq!(accepted(&world), [PUT]);
+    Ok(())
+}
+
+pub(crate) async fn a_failed_and_stopped_cluster_goes_only_where_its_state_says() -> TestResult {
+    let world = World::new(harness());
+    let spec = prod(&world, json!({}));
+    let stopped = spec.clone().state(RunState::Stopped);
+    let report = world.converge(&world.fleet([&stopped])).await?;
+    control(&world, |sim, now| {
+        sim.fail_cluster("prod", "InternalOperationError", "it broke off", now)
+    });
+    world.clear_log();
+
+    let text = refusal(&world, &spec).await;
+    assert!(text.contains("`state: running`"), "{text}");
+    assert_eq!(
+        actions(&plan(&world, &stopped).await?),
+        [Action::StopCluster]
+    );
+    let repaired = world
+        .provider()
+        .clusters()
+        .repair(report.cluster("prod")?)
+        .await;
+    assert_eq!(repaired.unwrap_err().kind(), ErrorKind::Refused);
+
+    world
+        .converge(&world.fleet([&spec.state(RunState::Running)]))
+        .await?;
+
+    assert_eq!(world.writes().len(), 1);
+    assert_eq!(accepted(&world), ["managed_clusters_start"]);
     Ok(())
 }
