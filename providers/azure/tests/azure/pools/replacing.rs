@@ -1,5 +1,6 @@
 //! Successors, and the deletion of pools.
 
+use anykube_azure::ClusterOptions;
 use anykube_core::{CreateNodePool, ErrorKind, NodePoolSpec};
 use anykube_testkit::sim::{CallKind, Fault, FaultRule};
 use anykube_testkit::suite::{TestResult, World};
@@ -171,5 +172,25 @@ pub(crate) async fn a_successor_whose_tags_az_has_replaced_gets_no_twin() -> Tes
     assert_eq!(world.view("prod").pools.len(), 2);
     let tags = json!({"anykube-owner": world.owner(), "team": "web"});
     assert_eq!(properties(&world, "we78vx")["tags"], tags);
+    Ok(())
+}
+
+pub(crate) async fn a_successor_with_stated_tags_keeps_the_ignored_ones() -> TestResult {
+    let world = World::new(crate::harness());
+    converge(&world, &prod(&world, web().tag("env", "test"))).await?;
+    edit_web(
+        &world,
+        &json!({"tags": {"CostCenter": "42", "stray": "yes"}}),
+    );
+    let mut spec = prod(&world, larger("web").tag("env", "test"));
+    let ignoring = ClusterOptions::default().ignored_tags(["cost*"]);
+    spec.options = spec.options.overlaid(&ignoring.into());
+
+    converge(&world, &spec).await?;
+
+    let new = properties(&world, "web");
+    assert_eq!(new["vmSize"], LARGE);
+    assert_eq!(new["tags"]["CostCenter"], "42");
+    assert_eq!(new["tags"]["stray"], json!(null));
     Ok(())
 }
