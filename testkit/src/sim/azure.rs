@@ -39,8 +39,9 @@
 //! [`Meddling::NoCapacity`] a new cluster or pool stays `Creating` until it is deleted.
 //!
 //! A request with a field that the API lacks is refused, unless its name begins `x-future`. So is a
-//! `servicePrincipalProfile` without a secret, as a read gives it. URLs in replies have the
-//! request's own host, with `http` unless `x-forwarded-proto` names another scheme.
+//! `servicePrincipalProfile` without a secret or a user-assigned identity with its ids, as a read
+//! gives them. URLs in replies have the request's own host, with `http` unless `x-forwarded-proto`
+//! names another scheme.
 //!
 //! Where the vendor leaves a point open this takes the harsher reading, or has one of the
 //! [`Switches`]. The messages of refusals that nobody has published are this simulation's own.

@@ -49,6 +49,12 @@ pub(crate) fn unchanged(mut whole: Value) -> Value {
     remove(&mut whole, "properties.agentPoolProfiles");
     // It reads back without its secret.
     remove(&mut whole, "properties.servicePrincipalProfile");
+    // Resource Manager refuses the ids that it has filled in.
+    if let Some(Value::Object(assigned)) = whole.pointer_mut("/identity/userAssignedIdentities") {
+        for ids in assigned.values_mut() {
+            *ids = json!({});
+        }
+    }
     whole
 }
 

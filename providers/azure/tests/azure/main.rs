@@ -134,6 +134,7 @@ anykube_testkit::suite! {
         clusters::settings::a_stopped_cluster_changes_only_once_it_is_started,
         clusters::settings::bad_input_is_refused_field_by_field,
         clusters::settings::an_export_leaves_out_what_aks_filled_in,
+        clusters::settings::an_update_sends_an_identity_back_without_its_ids,
         clusters::sweeping::only_a_sweep_reads_dates_and_it_needs_the_right_to,
         clusters::sweeping::a_sweep_spares_a_cluster_that_was_made_again,
         clusters::tags::a_policys_tags_are_kept_once_they_are_ignored,

@@ -52,6 +52,16 @@ pub(super) fn check_tags(tags: &Value) -> Outcome<()> {
     Ok(())
 }
 
+pub(super) fn check_identities(body: &Value) -> Outcome<()> {
+    for (id, ids) in body["identity"]["userAssignedIdentities"].fields() {
+        if ids.fields().next().is_some() {
+            let message = format!("The value of the identity '{id}' must be an empty object.");
+            return Err(Failure::arm(400, "InvalidIdentityValues", message));
+        }
+    }
+    Ok(())
+}
+
 pub(super) fn check_new(draft: &Cluster, body: &Value) -> Outcome<()> {
     let properties = draft.properties();
     require(

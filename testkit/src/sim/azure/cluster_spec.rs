@@ -128,11 +128,7 @@ fn take_settings(sim: &AzureSim, draft: &mut Cluster, body: &Value) -> Outcome<(
     if sent["properties"]["identityProfile"] == render::identity_profile(draft) {
         remove_at(&mut sent, "properties.identityProfile");
     }
-    if let Some(Value::Object(assigned)) = sent.pointer_mut("/identity/userAssignedIdentities") {
-        for ids in assigned.values_mut() {
-            ids.discard(&["clientId", "principalId"]);
-        }
-    }
+    cluster_checks::check_identities(body)?;
 
     let drops = sim.switches.drops_what_is_omitted;
     if drops {

@@ -232,3 +232,17 @@ pub(crate) async fn an_export_leaves_out_what_aks_filled_in() -> TestResult {
     assert!(plan.is_empty(), "{plan}");
     Ok(())
 }
+
+pub(crate) async fn an_update_sends_an_identity_back_without_its_ids() -> TestResult {
+    let world = World::new(harness());
+    let id = format!("{OWN}/Microsoft.ManagedIdentity/userAssignedIdentities/aks");
+    world.given(&prod(&world, json!({"identity": id}))).await?;
+
+    world
+        .converge(&world.fleet([&prod(&world, json!({"tier": "Standard"}))]))
+        .await?;
+
+    let sent = &bodies(&world)[0]["identity"]["userAssignedIdentities"];
+    assert_eq!(*sent, json!({id: {}}));
+    Ok(())
+}
