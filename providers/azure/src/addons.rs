@@ -91,7 +91,7 @@ fn needs_write(
     present: &wire::Cluster,
 ) -> Result<bool> {
     let entry = kind.entry(present);
-    let is_on = kind.is_on(entry);
+    let is_on = kind.is_on_in(present);
     let differs = !holds(&config(kind, entry), values);
     match work {
         OperationKind::Delete => Ok(is_on),

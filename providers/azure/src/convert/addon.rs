@@ -13,7 +13,7 @@ pub(crate) fn addons(cluster: &wire::Cluster) -> Vec<Addon> {
     let mut addons = Vec::new();
     for kind in &KINDS {
         let entry = kind.entry(cluster);
-        if kind.is_on(entry) {
+        if kind.is_on_in(cluster) {
             let mut addon = enabled(kind.name);
             addon.config = Some(AddonConfig::new(config(kind, entry)));
             addons.push(addon);

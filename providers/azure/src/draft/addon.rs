@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::convert::addon::plain_text;
 use crate::rules::addon::{config_faults, kind_of};
-use crate::wire::addon::{Kind, spelling};
+use crate::wire::addon::{Kind, MONITORING, spelling};
 
 /// Switches the spec's add-ons on or off in the whole `body` of a new cluster.
 pub(crate) fn add_to_creation(spec: &ClusterSpec, body: &mut Value) -> Result<()> {
@@ -48,6 +48,7 @@ pub(crate) fn switch_on(kind: &Kind, values: &Value, body: &mut Value) {
             config[key] = plain_text(value).into();
         }
     }
+    match_container_insights(kind, body);
 }
 
 pub(crate) fn switch_off(kind: &Kind, body: &mut Value) {
@@ -58,6 +59,27 @@ pub(crate) fn switch_off(kind: &Kind, body: &mut Value) {
         *entry = json!({"enabled": false});
     } else {
         entry["enabled"] = false.into();
+    }
+    match_container_insights(kind, body);
+}
+
+/// Keeps AKS's second view of the monitoring add-on, if the cluster has it, from contradicting the
+/// first.
+fn match_container_insights(kind: &Kind, body: &mut Value) {
+    if kind.name != MONITORING {
+        return;
+    }
+    let profile = entry(kind, body).clone();
+    let path = "/properties/azureMonitorProfile/containerInsights";
+    let Some(insights) = body.pointer_mut(path).filter(|it| it.is_object()) else {
+        return;
+    };
+    insights["enabled"] = profile["enabled"].clone();
+    let config = &profile["config"];
+    let workspace = config[spelling(config, "logAnalyticsWorkspaceResourceID")].as_str();
+    // After a blank id, Resource Manager refuses every write of the cluster.
+    if let Some(id) = workspace.filter(|id| !id.is_empty()) {
+        insights["logAnalyticsWorkspaceResourceId"] = id.into();
     }
 }
 

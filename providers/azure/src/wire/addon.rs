@@ -15,6 +15,8 @@ pub(crate) struct Kind {
 
 const PROFILES: &str = "addonProfiles";
 const MESH: &str = "serviceMeshProfile";
+/// AKS may show this add-on a second time, as `azureMonitorProfile.containerInsights`.
+pub(crate) const MONITORING: &str = "omsagent";
 
 const fn profile(name: &'static str) -> Kind {
     feature(PROFILES, name, &[])
@@ -38,7 +40,7 @@ pub(crate) static KINDS: [Kind; 18] = [
     profile("azureKeyvaultSecretsProvider"),
     profile("azurepolicy"),
     profile("ingressApplicationGateway"),
-    profile("omsagent"),
+    profile(MONITORING),
     feature(
         "azureMonitorProfile",
         "metrics",
@@ -94,6 +96,12 @@ impl Kind {
             _ => return &all.service_mesh_profile,
         };
         &member[spelling(member, self.name)]
+    }
+
+    /// Whether any of its switches in the cluster is on.
+    pub(crate) fn is_on_in(&self, cluster: &Cluster) -> bool {
+        let insights = &cluster.properties.azure_monitor_profile["containerInsights"];
+        self.is_on(self.entry(cluster)) || (self.name == MONITORING && insights["enabled"] == true)
     }
 
     pub(crate) fn is_on(&self, entry: &Value) -> bool {

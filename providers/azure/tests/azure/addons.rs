@@ -147,3 +147,34 @@ pub(crate) async fn bad_addons_and_a_stopped_cluster_refuse_the_plan() -> TestRe
     assert_says(&refused, &["keda", "state: running"]);
     Ok(())
 }
+
+pub(crate) async fn container_insights_counts_as_omsagent_and_follows_it() -> TestResult {
+    let world = World::new(crate::harness());
+    converge(&world, &world.spec("prod")).await?;
+    let workspace = |name: &str| {
+        let group = "/subscriptions/s/resourceGroups/g";
+        format!("{group}/providers/Microsoft.OperationalInsights/workspaces/{name}")
+    };
+    let insights = |enabled: bool, name: &str| json!({"enabled": enabled, "logAnalyticsWorkspaceResourceId": workspace(name)});
+    let monitor = json!({"containerInsights": insights(true, "old")});
+    let patch = json!({"properties": {"azureMonitorProfile": monitor}});
+    in_sim(&world, |sim, now| sim.edit_cluster("prod", &patch, now));
+    let config = json!({"logAnalyticsWorkspaceResourceID": workspace("new")});
+
+    for (addon, expected) in [
+        (
+            AddonSpec::new("omsagent").enabled(false),
+            insights(false, "old"),
+        ),
+        (
+            AddonSpec::new("omsagent").config(config),
+            insights(true, "new"),
+        ),
+    ] {
+        converge(&world, &with(&world, [addon])).await?;
+
+        let monitor = &sent(&world, PUT)[0]["azureMonitorProfile"];
+        assert_eq!(monitor["containerInsights"], expected);
+    }
+    Ok(())
+}
