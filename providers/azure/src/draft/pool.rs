@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::convert::pool::{SPOT_LABEL, SPOT_TAINT, is_azures_label, options, visible_taint};
 use crate::options::pool::PoolOptions;
-use crate::rules::pool::{conflicts, creation_faults, first_call};
+use crate::rules::pool::{conflicts, creation_faults, first_call, with_other_at_zero};
 use crate::wire::pool::Pool;
 
 /// What AKS reports and no write sets. A `nodeImageVersion` would ask for a rollback.
@@ -78,7 +78,8 @@ pub(crate) fn created(
             body["mode"] = "System".into();
         }
     }
-    merge(&mut body, &options::fields(&spec.options.get()?));
+    let stated = with_other_at_zero(spec.options.get()?);
+    merge(&mut body, &options::fields(&stated));
     if body["osType"] != "Windows" {
         remove(&mut body, &["windowsProfile"]);
     }
@@ -154,7 +155,7 @@ pub(crate) fn updated(found: &Pool, update: &NodePoolUpdate) -> Result<Value> {
 
 /// An update's other options mean what the pool has, and AKS may refuse another spelling.
 fn changeable(update: &NodePoolUpdate) -> Result<PoolOptions> {
-    let stated: PoolOptions = update.options.get()?;
+    let stated = with_other_at_zero(update.options.get()?);
     Ok(PoolOptions {
         mode: stated.mode,
         upgrade_settings: stated.upgrade_settings,

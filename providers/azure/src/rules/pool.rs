@@ -4,6 +4,7 @@ mod faults;
 mod modes;
 mod split;
 mod successor;
+mod surge;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,6 +16,7 @@ pub(crate) use self::faults::{check, conflicts};
 pub(crate) use self::modes::{creation_faults, first_call, is_system};
 pub(crate) use self::split::{needs_several_writes, split};
 pub(crate) use self::successor::{successor, successor_names};
+pub(crate) use self::surge::with_other_at_zero;
 use crate::convert::pool::{SPOT_LABEL, SPOT_TAINT, is_sized_otherwise, is_stopped_alone};
 use crate::marks;
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anykube_core::{ClusterSpec, Fault, NodePoolSpec, Scaling, Tags, Taint, TaintEffect};
 
-use super::successor::is_zero;
+use super::surge::is_zero;
 use crate::convert::pool::sysctls::{SYSCTLS, typed};
 use crate::convert::pool::{SPOT_LABEL, SPOT_TAINT, is_azures_label};
 use crate::marks;
@@ -38,7 +38,10 @@ pub(crate) fn check(want: &ClusterSpec) -> Vec<Fault> {
 /// default. [`check`] cannot tell that, as its spec may describe a pool that exists.
 pub(crate) fn conflicts(at: &str, whole: &NodePoolSpec) -> Vec<Fault> {
     let mut check = Check::new(at, whole);
-    check.options.spot.get_or_insert(false);
+    let is_spot = *check.options.spot.get_or_insert(false);
+    if !is_spot && let Some(settings) = &mut check.options.upgrade_settings {
+        settings.max_unavailable.get_or_insert_with(|| "0".into());
+    }
     check.stated_conflicts();
     check.faults
 }
@@ -167,9 +170,13 @@ impl<'a> Check<'a> {
                 "this is for Linux pools",
             );
         }
+        let limits = surge_settings(&options);
+        let is_stuck = limits.len() == 2 && limits.iter().all(|(_, nodes)| is_zero(nodes));
+        let message = "an upgrade needs `maxSurge` or `maxUnavailable` above 0";
+        self.refuse_if(is_stuck, "options.upgradeSettings", message);
         match options.spot {
             Some(true) => {
-                for (field, _) in surge_settings(&options) {
+                for (field, _) in limits {
                     self.refuse_if(true, field, "a spot pool takes no such setting");
                 }
             }

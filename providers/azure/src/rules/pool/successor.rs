@@ -5,6 +5,7 @@ use std::iter;
 use anykube_core::{NodePool, NodePoolSpec, Options, State};
 
 use super::faults::LONGEST_WINDOWS_NAME;
+use super::surge::{is_zero, with_other_at_zero};
 use crate::options::pool::{
     MachineRelease, OsDiskType, OsType, PoolMode, PoolOptions, UpgradeSettings,
 };
@@ -56,7 +57,10 @@ pub(crate) fn successor(old: &NodePool, want: &NodePoolSpec) -> NodePoolSpec {
     }
     kept.upgrade_settings
         .take_if(|settings| *settings == UpgradeSettings::default());
-    new.options = Options::from(kept).overlaid(&want.options);
+    let stated = with_other_at_zero(want.options.get().unwrap_or_default());
+    new.options = Options::from(kept)
+        .overlaid(&stated.into())
+        .overlaid(&want.options);
     new
 }
 
@@ -69,10 +73,6 @@ pub(crate) fn successor_names(name: &str) -> impl Iterator<Item = String> {
         Some(short_name(&want.name, &old.successor(&want).name))
     };
     iter::successors(Some(name.to_owned()), next).skip(1)
-}
-
-pub(super) fn is_zero(nodes: &str) -> bool {
-    nodes.trim_end_matches('%') == "0"
 }
 
 /// A machine type without its size: `standard_nc24ads_a100_v4` gives `standard_ncads_a100_v4`.

@@ -194,3 +194,28 @@ pub(crate) async fn a_successor_with_stated_tags_keeps_the_ignored_ones() -> Tes
     assert_eq!(new["tags"]["stray"], json!(null));
     Ok(())
 }
+
+pub(crate) async fn one_upgrade_limit_puts_the_other_at_zero() -> TestResult {
+    let world = World::new(crate::harness());
+    let limited =
+        |limit: &str, nodes: &str| pool("web", &json!({"upgradeSettings": {limit: nodes}}));
+    let mut successor = limited("maxUnavailable", "3");
+    successor.machine_types = vec![LARGE.into()];
+
+    for (web, surge, unavailable) in [
+        (limited("maxUnavailable", "1"), "0", "1"),
+        (limited("maxSurge", "2"), "2", "0"),
+        (successor, "0", "3"),
+    ] {
+        converge(&world, &prod(&world, web)).await?;
+
+        let settings = &properties(&world, "web")["upgradeSettings"];
+        assert_eq!(settings["maxSurge"], surge);
+        assert_eq!(settings["maxUnavailable"], unavailable);
+    }
+
+    let mut stuck = limited("maxUnavailable", "0");
+    stuck.machine_types = vec![LARGE.into()];
+    assert_says(&refusal(&world, &prod(&world, stuck)).await, &["above 0"]);
+    Ok(())
+}
