@@ -23,7 +23,8 @@ options! {
         scale_down_mode: MachineRelease,
         /// Its operating system. The default is Linux.
         os_type: OsType,
-        /// Its image, such as `Ubuntu` or `AzureLinux`. A change on Linux rolls the nodes.
+        /// Its image, such as `Ubuntu` or `AzureLinux`. A change among the versions of those two
+        /// rolls the nodes, and any other replaces the pool.
         os_sku: String,
         /// Whether it has the FIPS image. A change on Linux rolls the nodes.
         fips: bool,

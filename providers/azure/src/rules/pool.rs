@@ -66,9 +66,16 @@ fn option_effect(pool: &NodePool, edit: &Edit) -> Effect {
         _ if means_the_same(pool, edit) => Effect::Nothing,
         "mode" if edit.from == "Gateway" || edit.to == "Gateway" => Effect::Replace,
         "mode" | "upgradeSettings" | "scaleDownMode" => Effect::InPlace,
+        "osSku" if !can_migrate(&edit.from) || !can_migrate(&edit.to) => Effect::Replace,
         _ if is_linux && ROLLING.contains(&option) => Effect::Rolling,
         _ => Effect::Replace,
     }
+}
+
+/// AKS moves a pool only among the Ubuntu and Azure Linux images. One that names none has Ubuntu.
+fn can_migrate(os_sku: &Value) -> bool {
+    let name = os_sku.as_str().unwrap_or("Ubuntu").to_lowercase();
+    name.starts_with("ubuntu") || name.starts_with("azurelinux")
 }
 
 fn means_the_same(pool: &NodePool, edit: &Edit) -> bool {
@@ -122,4 +129,25 @@ fn taints(list: &Value) -> BTreeSet<&str> {
 fn labels(map: &Value) -> BTreeMap<&String, &Value> {
     let pairs = map.as_object().into_iter().flatten();
     pairs.filter(|(key, _)| *key != SPOT_LABEL.0).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use anykube_core::State;
+
+    use super::*;
+
+    #[test]
+    fn only_ubuntu_and_azure_linux_roll_into_each_other() {
+        let pool = NodePool::new("web", "web", State::default());
+        for (from, to, effect) in [
+            ("Ubuntu2204", "AzureLinux3", Effect::Rolling),
+            ("Ubuntu", "AzureContainerLinux", Effect::Replace),
+            ("CBLMariner", "AzureLinux", Effect::Replace),
+        ] {
+            let mut edit = Edit::new(Field::Options, from, to);
+            edit.path = "options.osSku".into();
+            assert_eq!(option_effect(&pool, &edit), effect, "{from} to {to}");
+        }
+    }
 }
