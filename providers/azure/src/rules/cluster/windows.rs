@@ -17,6 +17,13 @@ pub(super) fn faults(options: &ClusterOptions) -> Vec<Fault> {
             faults.push(Fault::new(format!("options.{option}"), message));
         }
     }
+    if let Some(window) = &options.maintenance_window
+        && defect(window).is_none()
+        && window.interval_weeks != Some(1)
+    {
+        let message = "this window is weekly: give `intervalWeeks: 1` and `dayOfWeek`";
+        faults.push(Fault::new("options.maintenanceWindow", message));
+    }
     faults
 }
 
@@ -78,4 +85,30 @@ fn is_time(text: &str) -> bool {
 fn date(text: Option<&str>) -> Option<Timestamp> {
     let day = text.filter(|text| text.len() == 10)?;
     format!("{day}T00:00:00Z").parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Weekday;
+
+    #[test]
+    fn only_the_default_window_has_to_come_every_week() {
+        let night = || {
+            MaintenanceWindow::default()
+                .start_time("02:00")
+                .duration_hours(4_u32)
+        };
+        let weekly = |weeks: u32| night().interval_weeks(weeks).day_of_week(Weekday::Sunday);
+        for (window, refusals) in [
+            (weekly(1), 0),
+            (weekly(2), 1),
+            (night().interval_days(1_u32), 1),
+        ] {
+            let options = ClusterOptions::default()
+                .maintenance_window(window.clone())
+                .auto_upgrade_window(window);
+            assert_eq!(faults(&options).len(), refusals);
+        }
+    }
 }
