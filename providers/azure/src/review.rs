@@ -1,6 +1,7 @@
 //! The plan-time checks that depend on what exists.
 
 pub(crate) mod cluster;
+mod network;
 pub(crate) mod pool;
 
 use anykube_core::Result;

@@ -10,6 +10,9 @@ use crate::names::{Located, parse};
 use crate::options::fields;
 use crate::{ClusterOptions, wire};
 
+/// The detail that says where nodes get their images, unless that is Microsoft's own registry.
+pub(crate) const ARTIFACT_SOURCE: &str = "artifactSource";
+
 /// The subscription and place of a cluster, spelt as Azure has them.
 pub(crate) fn place(found: &wire::Cluster) -> Result<(&str, Located<'_>)> {
     let Some((subscription, located)) = parse(&found.id) else {
@@ -45,6 +48,7 @@ pub(crate) fn cluster(found: &wire::Cluster) -> Result<Cluster> {
     cluster.protected = marked.protected;
     cluster.tags = marked.rest;
     cluster.options = options(found, place(found)?.1.group);
+    let source = properties.bootstrap_profile["artifactSource"].as_str();
     cluster.details = details([
         ("privateFqdn", private),
         (
@@ -53,6 +57,10 @@ pub(crate) fn cluster(found: &wire::Cluster) -> Result<Cluster> {
         ),
         ("principalId", found.identity["principalId"].as_str()),
         ("sku", found.sku["name"].as_str()),
+        (
+            ARTIFACT_SOURCE,
+            source.filter(|it| !it.eq_ignore_ascii_case("Direct")),
+        ),
     ]);
 
     // The pools of a cluster that is being started have no nodes yet either.

@@ -33,6 +33,14 @@ pub(crate) fn creation(request: &CreateCluster, version: &Version) -> Result<Val
         },
     });
     lay_options(&spec.options, &mut body);
+    // With no way out, nodes can get their images only from a registry that AKS fills for them.
+    if *at(&body, "properties.networkProfile.outboundType") == "none" {
+        set(
+            &mut body,
+            "properties.bootstrapProfile.artifactSource",
+            "Cache".into(),
+        );
+    }
     let windows = spec.options.get::<ClusterOptions>()?.windows;
     if let Some(file) = windows.and_then(|it| it.password_from) {
         let password = text::read_secret(&file)?;

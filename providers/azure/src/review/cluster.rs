@@ -5,6 +5,7 @@ use anykube_core::{Cluster, ClusterSpec, ErrorKind, Fault, NodePool, Result, Ver
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
+use super::network;
 use crate::catalog::support_plan;
 use crate::client::Client;
 use crate::error::is_missing_group;
@@ -58,6 +59,12 @@ pub(crate) fn faults(want: &ClusterSpec, seen: Option<&Cluster>) -> Vec<Fault> {
         let message = "kubenet can only become Azure CNI with `pluginMode: overlay`";
         faults.push(Fault::new("options.network.plugin", message));
     }
+    faults.extend(network::faults(
+        want,
+        seen,
+        &before["network"],
+        &after["network"],
+    ));
     let linux = &after["linux"];
     if linux["adminUsername"].is_string() && linux["sshPublicKeys"].is_null() {
         faults.push(Fault::new("options.linux", "this needs `sshPublicKeys`"));

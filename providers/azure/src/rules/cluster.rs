@@ -35,6 +35,8 @@ fn option_effect(path: &str, from: &Value, to: &Value) -> Effect {
         "windows.passwordFrom" => Effect::NotCompared,
         _ if means_the_same(path, from, to) => Effect::Nothing,
 
+        "network.policy" if *to == "none" && *from != "cilium" => Effect::Rolling,
+
         // These go only one way.
         "network.plugin" if *from == "kubenet" && *to == "azure" => Effect::Rolling,
         "network.policy" if from.is_null() || *from == "none" => Effect::Rolling,
@@ -125,7 +127,7 @@ mod tests {
             (
                 "network.policy",
                 json!("none"),
-                json!("calico"),
+                json!("cilium"),
                 Effect::Rolling,
             ),
             (

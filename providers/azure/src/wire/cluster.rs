@@ -36,6 +36,7 @@ lenient! {
         #[serde(rename = "privateFQDN")]
         private_fqdn: String,
         agent_pool_profiles: Vec<Pool>,
+        bootstrap_profile: Value,
 
         // What the options are read from.
         support_plan: Value,

@@ -2,6 +2,7 @@
 
 pub(crate) mod creating;
 pub(crate) mod fleets;
+pub(crate) mod network;
 pub(crate) mod operations;
 pub(crate) mod refusals;
 pub(crate) mod repairing;
