@@ -1,5 +1,6 @@
 //! The plan-time checks that depend on what exists.
 
+mod addon;
 pub(crate) mod cluster;
 mod network;
 pub(crate) mod pool;

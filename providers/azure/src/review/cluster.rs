@@ -5,7 +5,7 @@ use anykube_core::{Cluster, ClusterSpec, ErrorKind, Fault, NodePool, Result, Ver
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::network;
+use super::{addon, network};
 use crate::catalog::support_plan;
 use crate::client::Client;
 use crate::error::is_missing_group;
@@ -65,6 +65,7 @@ pub(crate) fn faults(want: &ClusterSpec, seen: Option<&Cluster>) -> Vec<Fault> {
         &before["network"],
         &after["network"],
     ));
+    faults.extend(addon::faults(want, seen, &before, &after));
     let linux = &after["linux"];
     if linux["adminUsername"].is_string() && linux["sshPublicKeys"].is_null() {
         faults.push(Fault::new("options.linux", "this needs `sshPublicKeys`"));

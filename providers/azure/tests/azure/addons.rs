@@ -4,6 +4,7 @@ use anykube_core::{AddonSpec, ClusterSpec, Export, RunState};
 use anykube_testkit::suite::{TestResult, World};
 use serde_json::{Value, json};
 
+use crate::clusters::prod;
 use crate::pools::{accepted_writes, assert_says, converge, in_sim, plan, refusal, sent};
 
 const PUT: &str = "managed_clusters_create_or_update";
@@ -176,5 +177,27 @@ pub(crate) async fn container_insights_counts_as_omsagent_and_follows_it() -> Te
         let monitor = &sent(&world, PUT)[0]["azureMonitorProfile"];
         assert_eq!(monitor["containerInsights"], expected);
     }
+    Ok(())
+}
+
+pub(crate) async fn addons_need_their_tier_and_issuer_at_every_step() -> TestResult {
+    let world = World::new(crate::harness());
+    let spec = |options: Value, addon: AddonSpec| {
+        let mut spec = prod(&world, options);
+        spec.addons = vec![addon];
+        spec
+    };
+    let costs = || AddonSpec::new("costAnalysis");
+    let identity = spec(json!({}), AddonSpec::new("workloadIdentity"));
+    assert_says(&refusal(&world, &identity).await, &["OIDC issuer"]);
+    let unpaid = spec(json!({}), costs());
+    assert_says(&refusal(&world, &unpaid).await, &["needs the tier"]);
+    converge(&world, &spec(json!({"tier": "Standard"}), costs())).await?;
+
+    let free = spec(json!({"tier": "Free"}), costs().enabled(false));
+    assert_says(&refusal(&world, &free).await, &["needs the tier"]);
+
+    converge(&world, &spec(json!({}), costs().enabled(false))).await?;
+    converge(&world, &free).await?;
     Ok(())
 }
