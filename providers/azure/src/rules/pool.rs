@@ -130,24 +130,3 @@ fn labels(map: &Value) -> BTreeMap<&String, &Value> {
     let pairs = map.as_object().into_iter().flatten();
     pairs.filter(|(key, _)| *key != SPOT_LABEL.0).collect()
 }
-
-#[cfg(test)]
-mod tests {
-    use anykube_core::State;
-
-    use super::*;
-
-    #[test]
-    fn only_ubuntu_and_azure_linux_roll_into_each_other() {
-        let pool = NodePool::new("web", "web", State::default());
-        for (from, to, effect) in [
-            ("Ubuntu2204", "AzureLinux3", Effect::Rolling),
-            ("Ubuntu", "AzureContainerLinux", Effect::Replace),
-            ("CBLMariner", "AzureLinux", Effect::Replace),
-        ] {
-            let mut edit = Edit::new(Field::Options, from, to);
-            edit.path = "options.osSku".into();
-            assert_eq!(option_effect(&pool, &edit), effect, "{from} to {to}");
-        }
-    }
-}

@@ -180,6 +180,7 @@ anykube_testkit::suite! {
         pools::replacing::a_successor_whose_tags_az_has_replaced_gets_no_twin,
         pools::replacing::a_successor_with_stated_tags_keeps_the_ignored_ones,
         pools::replacing::one_upgrade_limit_puts_the_other_at_zero,
+        pools::replacing::only_ubuntu_and_azure_linux_roll_into_each_other,
         pools::settings::the_first_pool_that_can_be_is_the_system_pool,
         pools::settings::the_system_role_moves_before_it_is_given_up,
         pools::settings::spots_own_label_and_taint_are_no_difference_and_are_kept,

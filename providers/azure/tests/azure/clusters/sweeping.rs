@@ -50,7 +50,7 @@ pub(crate) async fn a_sweep_spares_a_cluster_that_was_made_again() -> TestResult
 
     let error = world.destroy(&found.fleet).await.unwrap_err();
 
-    assert!(error.to_string().contains("no longer has"), "{error}");
+    assert_eq!(error.kind(), ErrorKind::OutOfDate, "{error}");
     assert!(world.writes().is_empty());
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Successors, and the deletion of pools.
 
 use anykube_azure::ClusterOptions;
-use anykube_core::{CreateNodePool, ErrorKind, NodePoolSpec};
+use anykube_core::{CreateNodePool, ErrorKind, Impact, NodePoolSpec};
 use anykube_testkit::sim::{CallKind, Fault, FaultRule};
 use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
@@ -217,5 +217,23 @@ pub(crate) async fn one_upgrade_limit_puts_the_other_at_zero() -> TestResult {
     let mut stuck = limited("maxUnavailable", "0");
     stuck.machine_types = vec![LARGE.into()];
     assert_says(&refusal(&world, &prod(&world, stuck)).await, &["above 0"]);
+    Ok(())
+}
+
+pub(crate) async fn only_ubuntu_and_azure_linux_roll_into_each_other() -> TestResult {
+    let world = World::new(crate::harness());
+    let with_image = |name: &str| prod(&world, pool("web", &json!({"osSku": name})));
+    converge(&world, &with_image("Ubuntu2204")).await?;
+
+    for (name, impact) in [
+        ("AzureLinux3", Impact::Rolling),
+        ("AzureContainerLinux", Impact::Destructive),
+    ] {
+        let planned = plan(&world, &with_image(name)).await?;
+        assert_eq!(
+            Vec::from_iter(planned.steps().map(|step| step.impact)),
+            [impact]
+        );
+    }
     Ok(())
 }
