@@ -156,7 +156,10 @@ pub(crate) async fn container_insights_counts_as_omsagent_and_follows_it() -> Te
         let group = "/subscriptions/s/resourceGroups/g";
         format!("{group}/providers/Microsoft.OperationalInsights/workspaces/{name}")
     };
-    let insights = |enabled: bool, name: &str| json!({"enabled": enabled, "logAnalyticsWorkspaceResourceId": workspace(name)});
+    let insights = |enabled: bool, name: &str| {
+        let id = workspace(name);
+        json!({"enabled": enabled, "logAnalyticsWorkspaceResourceId": id})
+    };
     let monitor = json!({"containerInsights": insights(true, "old")});
     let patch = json!({"properties": {"azureMonitorProfile": monitor}});
     in_sim(&world, |sim, now| sim.edit_cluster("prod", &patch, now));
