@@ -1,6 +1,8 @@
 //! The plan-time checks that depend on what exists.
 
+mod addon;
 pub(crate) mod cluster;
+mod network;
 pub(crate) mod pool;
 
 use anykube_core::Result;

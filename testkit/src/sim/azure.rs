@@ -2,8 +2,9 @@
 //!
 //! It serves clusters, agent pools, machines, maintenance windows, upgrade profiles, kubeconfigs,
 //! operations and their results; regions, machine types, versions, and reads of the subscription
-//! and its resource groups; and the token, discovery and managed-identity endpoints. Pools that are
-//! not scale sets and the resources in a cluster's node group are not simulated.
+//! and its resource groups, with their listings of resources; and the token, discovery and
+//! managed-identity endpoints. Pools that are not scale sets and the resources in a cluster's node
+//! group are not simulated.
 //!
 //! # Credentials
 //!
@@ -38,8 +39,9 @@
 //! [`Meddling::NoCapacity`] a new cluster or pool stays `Creating` until it is deleted.
 //!
 //! A request with a field that the API lacks is refused, unless its name begins `x-future`. So is a
-//! `servicePrincipalProfile` without a secret, as a read gives it. URLs in replies have the
-//! request's own host, with `http` unless `x-forwarded-proto` names another scheme.
+//! `servicePrincipalProfile` without a secret or a user-assigned identity with its ids, as a read
+//! gives them. URLs in replies have the request's own host, with `http` unless `x-forwarded-proto`
+//! names another scheme.
 //!
 //! Where the vendor leaves a point open this takes the harsher reading, or has one of the
 //! [`Switches`]. The messages of refusals that nobody has published are this simulation's own.
@@ -71,6 +73,7 @@ mod pool_spec;
 mod pools;
 mod render;
 mod requests;
+mod resources;
 mod routes;
 mod state;
 mod switches;

@@ -2,13 +2,16 @@
 
 use anykube_core::provider::marks;
 use anykube_core::provider::reply::{details, unless_default};
-use anykube_core::{Cluster, ClusterRef, Error, ErrorKind, Options, Result, State};
+use anykube_core::{Cluster, ClusterRef, Error, ErrorKind, Options, Phase, Result, State};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::names::{Located, parse};
 use crate::options::fields;
 use crate::{ClusterOptions, wire};
+
+/// The detail that says where nodes get their images, unless that is Microsoft's own registry.
+pub(crate) const ARTIFACT_SOURCE: &str = "artifactSource";
 
 /// The subscription and place of a cluster, spelt as Azure has them.
 pub(crate) fn place(found: &wire::Cluster) -> Result<(&str, Located<'_>)> {
@@ -33,6 +36,7 @@ pub(crate) fn cluster(found: &wire::Cluster) -> Result<Cluster> {
 
     let mut cluster = Cluster::new(reference.id, &found.name, found.region(), state(found));
     cluster.scope = reference.scope;
+    cluster.failed_and_stopped = is_failed_and_stopped(found);
     let current = properties.current_kubernetes_version.parse().ok();
     cluster.version = current.or_else(|| properties.kubernetes_version.parse().ok());
     let public = unless_default(properties.fqdn.as_str());
@@ -44,6 +48,7 @@ pub(crate) fn cluster(found: &wire::Cluster) -> Result<Cluster> {
     cluster.protected = marked.protected;
     cluster.tags = marked.rest;
     cluster.options = options(found, place(found)?.1.group);
+    let source = properties.bootstrap_profile["artifactSource"].as_str();
     cluster.details = details([
         ("privateFqdn", private),
         (
@@ -52,6 +57,10 @@ pub(crate) fn cluster(found: &wire::Cluster) -> Result<Cluster> {
         ),
         ("principalId", found.identity["principalId"].as_str()),
         ("sku", found.sku["name"].as_str()),
+        (
+            ARTIFACT_SOURCE,
+            source.filter(|it| !it.eq_ignore_ascii_case("Direct")),
+        ),
     ]);
 
     // The pools of a cluster that is being started have no nodes yet either.
@@ -74,6 +83,11 @@ pub(crate) fn state(found: &wire::Cluster) -> State {
         &it.power_state.code,
         &it.status.provisioning_error,
     )
+}
+
+/// As after a failed stop or start. It takes no update, so it cannot be written back.
+pub(crate) fn is_failed_and_stopped(found: &wire::Cluster) -> bool {
+    found.is_stopped() && state(found).phase == Phase::Failed
 }
 
 fn options(found: &wire::Cluster, group: &str) -> Options {
@@ -110,8 +124,6 @@ pub(crate) fn typed(mut values: Value) -> Options {
 
 #[cfg(test)]
 mod tests {
-    use anykube_core::Phase;
-
     use super::*;
 
     fn read(mut fields: Value) -> Cluster {

@@ -33,6 +33,14 @@ pub(crate) fn creation(request: &CreateCluster, version: &Version) -> Result<Val
         },
     });
     lay_options(&spec.options, &mut body);
+    // With no way out, nodes can get their images only from a registry that AKS fills for them.
+    if *at(&body, "properties.networkProfile.outboundType") == "none" {
+        set(
+            &mut body,
+            "properties.bootstrapProfile.artifactSource",
+            "Cache".into(),
+        );
+    }
     let windows = spec.options.get::<ClusterOptions>()?.windows;
     if let Some(file) = windows.and_then(|it| it.password_from) {
         let password = text::read_secret(&file)?;
@@ -49,6 +57,12 @@ pub(crate) fn unchanged(mut whole: Value) -> Value {
     remove(&mut whole, "properties.agentPoolProfiles");
     // It reads back without its secret.
     remove(&mut whole, "properties.servicePrincipalProfile");
+    // Resource Manager refuses the ids that it has filled in.
+    if let Some(Value::Object(assigned)) = whole.pointer_mut("/identity/userAssignedIdentities") {
+        for ids in assigned.values_mut() {
+            *ids = json!({});
+        }
+    }
     whole
 }
 

@@ -4,6 +4,7 @@ mod faults;
 mod modes;
 mod split;
 mod successor;
+mod surge;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,6 +16,7 @@ pub(crate) use self::faults::{check, conflicts};
 pub(crate) use self::modes::{creation_faults, first_call, is_system};
 pub(crate) use self::split::{needs_several_writes, split};
 pub(crate) use self::successor::{successor, successor_names};
+pub(crate) use self::surge::with_other_at_zero;
 use crate::convert::pool::{SPOT_LABEL, SPOT_TAINT, is_sized_otherwise, is_stopped_alone};
 use crate::marks;
 
@@ -64,9 +66,16 @@ fn option_effect(pool: &NodePool, edit: &Edit) -> Effect {
         _ if means_the_same(pool, edit) => Effect::Nothing,
         "mode" if edit.from == "Gateway" || edit.to == "Gateway" => Effect::Replace,
         "mode" | "upgradeSettings" | "scaleDownMode" => Effect::InPlace,
+        "osSku" if !can_migrate(&edit.from) || !can_migrate(&edit.to) => Effect::Replace,
         _ if is_linux && ROLLING.contains(&option) => Effect::Rolling,
         _ => Effect::Replace,
     }
+}
+
+/// AKS moves a pool only among the Ubuntu and Azure Linux images. One that names none has Ubuntu.
+fn can_migrate(os_sku: &Value) -> bool {
+    let name = os_sku.as_str().unwrap_or("Ubuntu").to_lowercase();
+    name.starts_with("ubuntu") || name.starts_with("azurelinux")
 }
 
 fn means_the_same(pool: &NodePool, edit: &Edit) -> bool {

@@ -2,10 +2,12 @@
 
 pub(crate) mod creating;
 pub(crate) mod fleets;
+pub(crate) mod network;
 pub(crate) mod operations;
 pub(crate) mod refusals;
 pub(crate) mod repairing;
 pub(crate) mod settings;
+pub(crate) mod sweeping;
 pub(crate) mod tags;
 pub(crate) mod upgrading;
 pub(crate) mod windows;

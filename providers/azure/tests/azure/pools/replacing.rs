@@ -1,6 +1,7 @@
 //! Successors, and the deletion of pools.
 
-use anykube_core::{CreateNodePool, ErrorKind, NodePoolSpec};
+use anykube_azure::ClusterOptions;
+use anykube_core::{CreateNodePool, ErrorKind, Impact, NodePoolSpec};
 use anykube_testkit::sim::{CallKind, Fault, FaultRule};
 use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
@@ -171,5 +172,68 @@ pub(crate) async fn a_successor_whose_tags_az_has_replaced_gets_no_twin() -> Tes
     assert_eq!(world.view("prod").pools.len(), 2);
     let tags = json!({"anykube-owner": world.owner(), "team": "web"});
     assert_eq!(properties(&world, "we78vx")["tags"], tags);
+    Ok(())
+}
+
+pub(crate) async fn a_successor_with_stated_tags_keeps_the_ignored_ones() -> TestResult {
+    let world = World::new(crate::harness());
+    converge(&world, &prod(&world, web().tag("env", "test"))).await?;
+    edit_web(
+        &world,
+        &json!({"tags": {"CostCenter": "42", "stray": "yes"}}),
+    );
+    let mut spec = prod(&world, larger("web").tag("env", "test"));
+    let ignoring = ClusterOptions::default().ignored_tags(["cost*"]);
+    spec.options = spec.options.overlaid(&ignoring.into());
+
+    converge(&world, &spec).await?;
+
+    let new = properties(&world, "web");
+    assert_eq!(new["vmSize"], LARGE);
+    assert_eq!(new["tags"]["CostCenter"], "42");
+    assert_eq!(new["tags"]["stray"], json!(null));
+    Ok(())
+}
+
+pub(crate) async fn one_upgrade_limit_puts_the_other_at_zero() -> TestResult {
+    let world = World::new(crate::harness());
+    let limited =
+        |limit: &str, nodes: &str| pool("web", &json!({"upgradeSettings": {limit: nodes}}));
+    let mut successor = limited("maxUnavailable", "3");
+    successor.machine_types = vec![LARGE.into()];
+
+    for (web, surge, unavailable) in [
+        (limited("maxUnavailable", "1"), "0", "1"),
+        (limited("maxSurge", "2"), "2", "0"),
+        (successor, "0", "3"),
+    ] {
+        converge(&world, &prod(&world, web)).await?;
+
+        let settings = &properties(&world, "web")["upgradeSettings"];
+        assert_eq!(settings["maxSurge"], surge);
+        assert_eq!(settings["maxUnavailable"], unavailable);
+    }
+
+    let mut stuck = limited("maxUnavailable", "0");
+    stuck.machine_types = vec![LARGE.into()];
+    assert_says(&refusal(&world, &prod(&world, stuck)).await, &["above 0"]);
+    Ok(())
+}
+
+pub(crate) async fn only_ubuntu_and_azure_linux_roll_into_each_other() -> TestResult {
+    let world = World::new(crate::harness());
+    let with_image = |name: &str| prod(&world, pool("web", &json!({"osSku": name})));
+    converge(&world, &with_image("Ubuntu2204")).await?;
+
+    for (name, impact) in [
+        ("AzureLinux3", Impact::Rolling),
+        ("AzureContainerLinux", Impact::Destructive),
+    ] {
+        let planned = plan(&world, &with_image(name)).await?;
+        assert_eq!(
+            Vec::from_iter(planned.steps().map(|step| step.impact)),
+            [impact]
+        );
+    }
     Ok(())
 }
