@@ -157,12 +157,9 @@ fn a_misspelt_location_or_pool_is_never_taken_for_nothing_to_do(world: &World) {
     ] {
         world.run(&line).ends(1).warns("did you mean");
     }
-    // An AKS cluster is found by its resource group and name, so the error says where it stands.
-    let advice = match cloud {
-        "azure" => "the cluster is in",
-        _ => "did you mean",
-    };
-    world.refused("destroy -f typo.yaml --yes").warns(advice);
+    world
+        .refused("destroy -f typo.yaml --yes")
+        .warns("did you mean");
     world
         .run(&format!(
             "scale demo-{cloud} no-such-pool 1 --provider {cloud} --yes"

@@ -40,7 +40,8 @@ fn a_status_costs_a_plan_and_the_versions_and_writes_nothing(world: &World) {
     assert_eq!(shown["live"]["version"], clusters[0]["version"]);
     assert_eq!(shown["live"]["protected"], false);
     assert!(shown["live"]["nodes"].is_u64(), "{shown}");
-    assert!(shown["live"]["ageSeconds"].is_u64(), "{shown}");
+    let gives_dates = world.cloud != "azure";
+    assert_eq!(shown["live"]["ageSeconds"].is_u64(), gives_dates, "{shown}");
 }
 
 #[test]

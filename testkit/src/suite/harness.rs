@@ -56,6 +56,7 @@ pub struct Harness {
     pub(super) minor_versions: bool,
     pub(super) upgrades_need_every_pool: bool,
     pub(super) hides_node_readiness: bool,
+    pub(super) addon_work_shows_late: bool,
     pub(super) longest_kubeconfig: Option<Duration>,
     pub(super) pool_label: Option<&'static str>,
     pub(super) make_private: fn(&mut ClusterSpec),
@@ -112,6 +113,7 @@ impl Harness {
             minor_versions: false,
             upgrades_need_every_pool: false,
             hides_node_readiness: false,
+            addon_work_shows_late: false,
             longest_kubeconfig: None,
             pool_label: None,
             make_private: |_| {},
@@ -272,6 +274,14 @@ impl Harness {
     #[must_use]
     pub fn hides_node_readiness(mut self) -> Self {
         self.hides_node_readiness = true;
+        self
+    }
+
+    /// Says that work on an add-on is the cluster's own, and that no call shows any trace of it
+    /// before [`show_work_in_flight`](super::World::show_work_in_flight).
+    #[must_use]
+    pub fn addon_work_shows_late(mut self) -> Self {
+        self.addon_work_shows_late = true;
         self
     }
 

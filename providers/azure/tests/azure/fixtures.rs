@@ -27,7 +27,10 @@ fn fixtures(authority: &MockServer) -> Fixtures {
     let authority = authority.uri();
     // Signatures of the real length would fill the snapshots.
     let harness = switched(|switches| switches.signature_length = 16);
-    Fixtures::new(harness, folder).variables(move |url| {
+    // A wait reads the add-on's values back, and these are no secret.
+    let fixtures = Fixtures::new(harness, folder)
+        .secret_fields(["!enableSecretRotation", "!rotationPollInterval"]);
+    fixtures.variables(move |url| {
         let variables = [
             ("AZURE_TENANT_ID", TENANT),
             ("AZURE_CLIENT_ID", CLIENT_ID),

@@ -30,6 +30,7 @@ pub(crate) fn switched(flip: fn(&mut Switches)) -> Harness {
     .other_location("westeurope")
     .only_pool_keeps_a_node()
     .hides_node_readiness()
+    .addon_work_shows_late()
     .pool_label("kubernetes.azure.com/agentpool")
     .replacements([
         |pool| pool.machine_types = vec!["Standard_D4s_v5".into()],

@@ -84,8 +84,12 @@ async fn an_addon_edit_that_is_reverted_in_flight_is_undone_or_reported(
     edited.config = world.changed_addon().and_then(|changed| changed.config);
     let spec = world.spec("prod").addon(addon);
     let before = world.given(&spec).await?.addons;
-    // Work on an add-on is short.
-    let elapsed = world.provision() / 5;
+    let elapsed = if world.harness().addon_work_shows_late {
+        world.provision() / 3
+    } else {
+        // Work on an add-on is short.
+        world.provision() / 5
+    };
 
     match revert_in_flight(world, &spec, &world.spec("prod").addon(edited), elapsed).await? {
         Ok(_) => assert_eq!(

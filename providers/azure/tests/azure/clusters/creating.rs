@@ -164,7 +164,9 @@ pub(crate) async fn a_destroys_plan_says_that_the_disks_go_too() -> TestResult {
 
     let words =
         "deleted with it: the disks and all else in resource group MC_sim-group_prod_eastus";
-    assert!(plan.to_string().contains(words), "{plan}");
+    let text = plan.to_string();
+    let unwrapped = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(unwrapped.contains(words), "{plan}");
     Ok(())
 }
 

@@ -61,7 +61,11 @@ impl Storm<'_> {
                 .await?;
             let cluster = found.reference();
             let pools = world.provider().node_pools().list(&cluster).await?;
-            if pools.iter().any(|pool| pool.scaling.is_none()) {
+            // An autoscaled pool shows its bounds, but not the nodes that it will start with.
+            if pools
+                .iter()
+                .any(|pool| pool.scaling.is_none() || pool.count == Some(0))
+            {
                 let _ = world
                     .finish(async || clusters.start(&cluster).await)
                     .await?;
