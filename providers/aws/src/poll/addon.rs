@@ -75,7 +75,7 @@ impl Client {
         };
         if operation.kind == OperationKind::Settle
             && seen.looks_ready()
-            && let Some(state) = self.update_if_allowed(operation).await?
+            && let Some(state) = self.update_of(operation).await?
         {
             seen.state = Some(state);
         }

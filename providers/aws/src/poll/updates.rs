@@ -127,24 +127,13 @@ impl Client {
         Ok(reply.map(|reply| reply.update))
     }
 
-    /// Like [`update_if_allowed`](Self::update_if_allowed), for reads that are made often. It
+    /// Like [`update_of`](Self::update_of), for reads that are made often. It
     /// passes over the clusters of a long listing, and a target that this plan has found idle.
     pub(crate) async fn hidden_update(&self, target: &Operation) -> Result<Option<State>> {
         if !self.caches.updates.needs_look(target) {
             return Ok(None);
         }
-        self.update_if_allowed(target).await
-    }
-
-    /// Like [`update_of`](Self::update_of). Credentials that may not read updates see none.
-    pub(crate) async fn update_if_allowed(&self, target: &Operation) -> Result<Option<State>> {
-        match self.update_of(target).await {
-            Err(error) if error.kind() == ErrorKind::Permission => {
-                self.caches.updates.set_idle(target, true);
-                Ok(None)
-            }
-            result => result,
-        }
+        self.update_of(target).await
     }
 
     /// The state to show if one of the cluster's own updates is in progress.
@@ -159,7 +148,7 @@ impl Client {
 
     /// The state to show if the `target`'s cluster, pool or add-on has an update in progress. Their
     /// order is not promised, so each is read until it is seen to have ended.
-    async fn update_of(&self, target: &Operation) -> Result<Option<State>> {
+    pub(crate) async fn update_of(&self, target: &Operation) -> Result<Option<State>> {
         let notes = &self.caches.updates;
         let mut ids = if_present(self.update_ids(target).await)?.unwrap_or_default();
         ids.retain(|id| !lock(&notes.ended).contains(id));

@@ -74,7 +74,7 @@ impl Client {
     /// A size that needs no write may be about to change, by an update that no status shows yet.
     /// `Busy` has the call made again.
     async fn check_size_stays(&self, target: &Operation, group: &Nodegroup) -> Result<()> {
-        if let Some(state) = self.update_if_allowed(target).await? {
+        if let Some(state) = self.update_of(target).await? {
             return Err(Error::new(ErrorKind::Busy, format!("it is {state}")));
         }
         // One may have ended since the group was read.

@@ -1,5 +1,7 @@
 //! Add-ons: their order, values, roles and repair.
 
+use std::time::Duration;
+
 use anykube_aws::{AddonOptions, Aws, ClusterOptions, PodIdentityAssociation, ResolveConflicts};
 use anykube_core::{AddonSpec, Cloud, ClusterSpec, Registry};
 use anykube_testkit::sim::aws::{AwsSim, Software, Switches};
@@ -255,9 +257,11 @@ pub(crate) async fn a_degraded_network_on_live_nodes_is_no_success() -> TestResu
 
     // Without the agent, this breaks it.
     spec.addons = vec![with_identity("vpc-cni")];
-    let failed = failure(&world, &spec).await?;
+    // It might yet recover, so only the time limit ends the wait.
+    let fleet = fleet(&world, &spec).timeout(Duration::from_secs(3));
+    let failed = fleet.apply(fleet.plan().await?).await.unwrap_err();
 
-    assert_says(&failed.to_lowercase(), &["degraded"]);
+    assert_says(&failed.to_string().to_lowercase(), &["degraded"]);
     Ok(())
 }
 

@@ -189,6 +189,6 @@ anykube_testkit::suite! {
         updates::a_scale_back_outlasts_the_killed_one,
         updates::bounds_that_are_moved_back_outlast_the_killed_move,
         updates::a_run_lists_the_updates_of_each_target_once,
-        updates::a_plan_goes_on_if_updates_may_not_be_listed,
+        updates::a_plan_fails_if_updates_may_not_be_listed,
     ],
 }

@@ -114,7 +114,7 @@ pub(crate) async fn a_run_lists_the_updates_of_each_target_once() -> TestResult 
     Ok(())
 }
 
-pub(crate) async fn a_plan_goes_on_if_updates_may_not_be_listed() -> TestResult {
+pub(crate) async fn a_plan_fails_if_updates_may_not_be_listed() -> TestResult {
     let world = World::new(crate::harness());
     let spec = world.spec("prod");
     world.given(&spec).await?;
@@ -124,7 +124,7 @@ pub(crate) async fn a_plan_goes_on_if_updates_may_not_be_listed() -> TestResult 
 
     let plan = fleet(&world, &spec).plan().await?;
 
-    assert!(plan.is_empty() && plan.errors().count() == 0, "{plan}");
-    assert_eq!(calls(&world, "ListUpdates"), 2);
+    let kinds: Vec<_> = plan.errors().map(|error| error.kind()).collect();
+    assert_eq!(kinds, [ErrorKind::Permission], "{plan}");
     Ok(())
 }

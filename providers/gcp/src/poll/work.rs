@@ -186,14 +186,11 @@ fn is_anothers(name: &str, cluster: &Cluster) -> bool {
 }
 
 impl Client {
-    /// Credentials that may not list operations see none.
     pub(crate) async fn work_in(&self, project: &str, location: &str) -> Result<Work> {
         let segments = ["projects", project, "locations", location, "operations"];
         let request = self.container("operations.list", Method::GET, &segments);
-        match self.json::<wire::OperationList>(request).await {
-            Err(error) if error.kind() == ErrorKind::Permission => Ok(Work::default()),
-            reply => reply.map(Work::from),
-        }
+        let listed: wire::OperationList = self.json(request).await?;
+        Ok(listed.into())
     }
 
     /// The address comes from the handle, as an operation's own links cannot be relied on.

@@ -150,6 +150,7 @@ anykube_testkit::suite! {
         clusters::waiting::googles_repair_is_waited_for_though_the_cluster_looks_ready,
         clusters::waiting::a_write_that_meets_googles_repair_is_sent_again,
         clusters::waiting::an_undone_edit_waits_for_the_killed_update,
+        clusters::waiting::a_plan_fails_if_operations_may_not_be_listed,
         clusters::waiting::work_on_another_owners_pool_holds_up_no_plan,
         clusters::waiting::a_cluster_that_is_being_created_is_destroyed_in_the_end,
         clusters::waiting::a_destroy_cancels_a_roll_of_nodes,

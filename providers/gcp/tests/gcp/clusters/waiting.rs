@@ -7,7 +7,7 @@ use anykube_core::{
     Progress,
 };
 use anykube_testkit::sim::gcp::GooglesWork;
-use anykube_testkit::sim::{Meddling, SeedPool};
+use anykube_testkit::sim::{Fault, FaultRule, Meddling, Refusal, SeedPool};
 use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
 
@@ -90,6 +90,21 @@ pub(crate) async fn an_undone_edit_waits_for_the_killed_update() -> TestResult {
         .await?;
 
     assert!(!plan(&world, &spec).await?.is_empty());
+    Ok(())
+}
+
+pub(crate) async fn a_plan_fails_if_operations_may_not_be_listed() -> TestResult {
+    let world = World::new(harness());
+    let spec = prod(&world, json!({}));
+    world.given(&spec).await?;
+    let forbid = Fault::Refuse(Refusal::Forbidden);
+    let rule = FaultRule::when(|call| call.operation == "operations.list", forbid);
+    world.sim().inject(rule.always());
+
+    let plan = world.fleet([&spec]).plan().await?;
+
+    let kinds: Vec<_> = plan.errors().map(|error| error.kind()).collect();
+    assert_eq!(kinds, [ErrorKind::Permission], "{plan}");
     Ok(())
 }
 
