@@ -29,7 +29,7 @@ pub use crate::support::memo::Memo;
 pub use crate::support::{json, reply, text, yaml};
 pub use async_trait::async_trait;
 pub use cluster_reads::{ClusterReader, ClusterReads, Listed};
-pub use constraints::{ClusterLimit, Constraints, RequiredPools};
+pub use constraints::{ClusterLimit, Constraints, NodeLabel, RequiredPools};
 pub(crate) use driver::check_reached;
 pub use driver::{
     AddonDriver, ClusterDriver, ClusterListing, Comparison, Driver, GetCluster, ListClusters,

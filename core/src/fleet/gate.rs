@@ -18,6 +18,21 @@ use crate::{ClusterRef, ClusterSpec, Error, NodePool, Provider, Step};
 /// slow answer holds the call up, so answer `Later` instead of waiting.
 #[async_trait]
 pub trait Gate: Send + Sync + 'static {
+    /// Asked while a cluster is planned, with its steps, which may be none.
+    ///
+    /// # Errors
+    /// An error refuses the cluster's plan.
+    fn review(&self, cluster: &GateContext<'_>, steps: &[Step]) -> Result<(), Error> {
+        let _ = (cluster, steps);
+        Ok(())
+    }
+
+    /// Whether it moves the pods off each pool that a step [removes](crate::Action::removes_pool).
+    /// A plan then does not warn of those, and no fleet without such a gate carries it out.
+    fn drains_pools(&self) -> bool {
+        false
+    }
+
     /// Asked before a step reads or writes anything.
     async fn before_step(&self, cluster: &GateContext<'_>, step: &Step) -> Answer {
         let _ = (cluster, step);

@@ -216,6 +216,15 @@ impl Action {
         }
     }
 
+    /// Whether it takes a pool out of a cluster that stays: by replacing it, pruning it, or
+    /// deleting it as an unfit successor. A destroy's deletion of a pool does not count.
+    pub fn removes_pool(&self) -> bool {
+        matches!(
+            self,
+            Self::ReplacePool { .. } | Self::PrunePool { .. } | Self::DeleteSuccessor { .. }
+        )
+    }
+
     /// Whether it writes nothing.
     pub fn is_wait(&self) -> bool {
         matches!(

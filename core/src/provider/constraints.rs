@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Cluster, ClusterSpec, Fault, Options};
+use crate::{Cluster, ClusterSpec, Fault, NodePool, Options};
 
 /// What core must allow for on a cloud, beyond its [`Capabilities`](crate::Capabilities). The
 /// default is nothing.
@@ -24,6 +24,9 @@ pub struct Constraints {
     /// The keys of the labels by which the cloud tells each node's pool. A plan warns that a
     /// successor's nodes get other values.
     pub pool_labels: &'static [&'static str],
+    /// The label by which a pool's nodes can be found in Kubernetes. Without one, no pool can be
+    /// drained.
+    pub node_label: Option<NodeLabel>,
     /// If the cloud changes no pool or add-on of a degraded cluster: what the user can do instead.
     /// A plan then fails with this hint, and sends nothing to be refused.
     pub degraded_way_out: Option<&'static str>,
@@ -53,6 +56,47 @@ impl Constraints {
         let prefix = prefixes.find(|prefix| owner.starts_with(**prefix))?;
         let message = format!("on this cloud, an owner must not begin `{prefix}`");
         Some(Fault::new("owner", message))
+    }
+}
+
+/// The label that a cloud puts on each Kubernetes node to name its pool.
+///
+/// Its value must tell a pool from all others of the cluster, and outlast a change of its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NodeLabel {
+    key: &'static str,
+    holds_id: bool,
+}
+
+impl NodeLabel {
+    /// A label whose value is the pool's id.
+    pub const fn with_id(key: &'static str) -> Self {
+        Self {
+            key,
+            holds_id: true,
+        }
+    }
+
+    /// A label whose value is the pool's name in the cloud.
+    pub const fn with_name(key: &'static str) -> Self {
+        Self {
+            key,
+            holds_id: false,
+        }
+    }
+
+    /// The label's key.
+    pub fn key(&self) -> &'static str {
+        self.key
+    }
+
+    /// Its value on the nodes of `pool`.
+    pub fn value<'a>(&self, pool: &'a NodePool) -> &'a str {
+        if self.holds_id {
+            pool.id.as_str()
+        } else {
+            &pool.name
+        }
     }
 }
 

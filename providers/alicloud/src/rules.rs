@@ -4,7 +4,9 @@ mod effects;
 pub(crate) mod faults;
 pub(crate) mod limits;
 
-use anykube_core::provider::{AddonFacts, Change, Constraints, Effect, OptionTypes, Rules};
+use anykube_core::provider::{
+    AddonFacts, Change, Constraints, Effect, NodeLabel, OptionTypes, Rules,
+};
 use anykube_core::{
     AddonSpec, Capabilities, Cluster, ClusterSpec, ClusterUpdate, Fault, Feature, Impact, NodePool,
     NodePoolSpec, NodePoolUpdate, Phase, Pools, Scaling,
@@ -64,6 +66,7 @@ impl Rules for AckRules {
         constraints.cluster_limit = Some(editions::BASIC_CLUSTERS);
         constraints.unlisted_options = &fields::UNLISTED;
         constraints.pool_labels = &["alibabacloud.com/nodepool-id"];
+        constraints.node_label = Some(NodeLabel::with_id("alibabacloud.com/nodepool-id"));
         constraints
     }
 

@@ -6,7 +6,9 @@ pub(crate) mod pool;
 
 use std::time::Duration;
 
-use anykube_core::provider::{AddonFacts, Change, Constraints, Effect, OptionTypes, Rules};
+use anykube_core::provider::{
+    AddonFacts, Change, Constraints, Effect, NodeLabel, OptionTypes, Rules,
+};
 use anykube_core::{
     AddonSpec, Capabilities, Cluster, ClusterSpec, ClusterUpdate, Fault, Feature, Impact, NodePool,
     NodePoolSpec, NodePoolUpdate, Pools,
@@ -59,6 +61,7 @@ impl Rules for AwsRules {
     fn constraints(&self) -> Constraints {
         let mut constraints = Constraints::default();
         constraints.pool_labels = &["eks.amazonaws.com/nodegroup"];
+        constraints.node_label = Some(NodeLabel::with_name("eks.amazonaws.com/nodegroup"));
         constraints.pools_block_deletion = true;
         constraints.ends_nodes_without_drain = true;
         // Rolling a single node has been seen to take 50 minutes.

@@ -7,7 +7,7 @@ pub(crate) mod pool;
 use std::time::Duration;
 
 use anykube_core::provider::{
-    AddonFacts, Change, Constraints, Effect, OptionTypes, RequiredPools, Rules,
+    AddonFacts, Change, Constraints, Effect, NodeLabel, OptionTypes, RequiredPools, Rules,
 };
 use anykube_core::{
     AddonSpec, Capabilities, Cluster, ClusterSpec, ClusterUpdate, Fault, Feature, Impact, NodePool,
@@ -67,6 +67,7 @@ impl Rules for AzureRules {
         let mut constraints = Constraints::default();
         constraints.unlisted_options = &WINDOWS;
         constraints.pool_labels = &["kubernetes.azure.com/agentpool", "agentpool"];
+        constraints.node_label = Some(NodeLabel::with_name("kubernetes.azure.com/agentpool"));
         constraints.required_pools = Some(RequiredPools::new("System", pool::is_system));
         constraints.removes_nodes_without_drain = true;
         constraints.stopped_clusters_take_no_changes = true;

@@ -4,7 +4,7 @@ mod check;
 
 use std::collections::BTreeSet;
 
-use anykube_core::provider::{Change, Constraints, Effect, OptionTypes, Rules};
+use anykube_core::provider::{Change, Constraints, Effect, NodeLabel, OptionTypes, Rules};
 use anykube_core::{
     Capabilities, Cluster, ClusterSpec, Edit, Fault, Feature, Field, Impact, NodePool,
     NodePoolSpec, Pools, Scope, Tags,
@@ -73,6 +73,8 @@ impl Rules for DigitalOceanRules {
             "doks.digitalocean.com/node-pool",
             "doks.digitalocean.com/node-pool-id",
         ];
+        // Two pools can have one name, and a pool can be renamed.
+        constraints.node_label = Some(NodeLabel::with_id("doks.digitalocean.com/node-pool-id"));
         constraints
     }
 

@@ -5,7 +5,9 @@ pub(crate) mod pool;
 
 use std::time::Duration;
 
-use anykube_core::provider::{AddonFacts, Change, Constraints, Effect, OptionTypes, Rules};
+use anykube_core::provider::{
+    AddonFacts, Change, Constraints, Effect, NodeLabel, OptionTypes, Rules,
+};
 use anykube_core::{
     AddonSpec, Capabilities, Cluster, ClusterSpec, ClusterUpdate, Edit, Fault, Feature, Impact,
     NodePool, NodePoolSpec, NodePoolUpdate, Options, Pools, Scope,
@@ -57,6 +59,7 @@ impl Rules for GcpRules {
     fn constraints(&self) -> Constraints {
         let mut constraints = Constraints::default();
         constraints.pool_labels = &["cloud.google.com/gke-nodepool"];
+        constraints.node_label = Some(NodeLabel::with_name("cloud.google.com/gke-nodepool"));
         constraints.is_unlisted_machine_type = Some(pool::is_custom_machine_type);
         // A roll may wait an hour for each node's disruption budgets.
         constraints.step_limit = Some(Duration::from_hours(3));
