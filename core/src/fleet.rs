@@ -25,7 +25,7 @@ pub use self::apply::{
     Advance, ApplyError, Checkpoint, ClusterReport, Outcome, Report, StepReport,
 };
 pub use self::consents::Consents;
-pub use self::event::{Event, EventKind, WaveEvent, WaveEventKind};
+pub use self::event::{CheckEvent, Event, EventKind, WaveEvent, WaveEventKind};
 pub use self::gate::{Answer, CommandCheck, Gate, GateContext};
 pub use self::hold::Hold;
 pub use self::interrupt::Interrupt;
@@ -57,6 +57,7 @@ pub struct Fleet {
     pub(crate) parallel: usize,
     pub(crate) watcher: Option<Arc<Watcher>>,
     pub(crate) wave_watcher: Option<Arc<WaveWatcher>>,
+    pub(crate) check_watcher: Option<Arc<CheckWatcher>>,
     pub(crate) gates: Vec<Arc<dyn Gate>>,
     pub(crate) soak: Duration,
     pub(crate) max_failures: Option<usize>,
@@ -68,6 +69,7 @@ pub struct Fleet {
 }
 
 type Watcher = dyn Fn(&Event) + Send + Sync;
+type CheckWatcher = dyn Fn(&CheckEvent) + Send + Sync;
 type WaveWatcher = dyn Fn(&WaveEvent) + Send + Sync;
 
 impl Fleet {
@@ -85,6 +87,7 @@ impl Fleet {
             parallel: DEFAULT_PARALLELISM,
             watcher: None,
             wave_watcher: None,
+            check_watcher: None,
             gates: Vec::new(),
             soak: Duration::ZERO,
             max_failures: None,
@@ -237,6 +240,13 @@ impl Fleet {
         self
     }
 
+    /// Shows `watcher` each [`CheckEvent`] of an apply. It should not block.
+    #[must_use]
+    pub fn on_check(mut self, watcher: impl Fn(&CheckEvent) + Send + Sync + 'static) -> Self {
+        self.check_watcher = Some(Arc::new(watcher));
+        self
+    }
+
     /// Adds a gate. Gates are asked in the order in which they were added, until one does not let
     /// the run go on.
     #[must_use]
@@ -248,6 +258,10 @@ impl Fleet {
     /// Whether it has a gate, so that even a plan without steps is worth applying.
     pub fn has_gates(&self) -> bool {
         !self.gates.is_empty()
+    }
+
+    pub(crate) fn drains_pools(&self) -> bool {
+        self.gates.iter().any(|gate| gate.drains_pools())
     }
 
     /// Leaves the earlier waves running for this long before they are checked and a wave with steps

@@ -48,6 +48,24 @@ pub enum EventKind {
     Failed(Error),
 }
 
+/// Something that happened to a cluster's check: the comparison with its spec after its last step,
+/// and then the [gates'](crate::Gate::after_cluster) turn. See
+/// [`Fleet::on_check`](crate::Fleet::on_check).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CheckEvent {
+    /// When it happened.
+    pub time: Timestamp,
+    /// The cluster's name.
+    pub cluster: String,
+    /// The cluster's place in [`Plan::clusters`](crate::Plan::clusters). Those of earlier waves
+    /// that the plan leaves out are counted on from its last.
+    pub cluster_index: usize,
+    /// What happened. A check writes nothing.
+    pub kind: EventKind,
+}
+
 /// Something that happened to a wave after wave 0. See [`Fleet::on_wave`](crate::Fleet::on_wave).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -30,6 +30,8 @@ mod upgrades;
 pub(crate) mod versions;
 pub(crate) mod waves;
 
+use std::ops::Not;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -96,8 +98,8 @@ impl Plan {
     }
 
     /// A release that reads only version 1 knows no waves, no former owners, no repairs, no
-    /// identities and no pools that block a deletion. It also takes the steps of a failed cluster
-    /// for the lifting of protection, and sends them in any state.
+    /// identities, no drains and no pools that block a deletion. It also takes the steps of a
+    /// failed cluster for the lifting of protection, and sends them in any state.
     pub(crate) fn least_format(&self) -> FormatUpTo<2> {
         let is_new = |cluster: &ClusterPlan| {
             let mut actions = cluster.steps.iter().map(|step| &step.action);
@@ -107,7 +109,8 @@ impl Plan {
             let repairs = cluster.steps.iter().any(|step| step.action.is_repair());
             let has_new_field = cluster.former_owner.is_some()
                 || cluster.identity.is_some()
-                || cluster.uid.is_some();
+                || cluster.uid.is_some()
+                || cluster.drains;
             mends || is_in_stages || repairs || has_new_field
         };
         if self.has_waves() || self.clusters.iter().any(is_new) {
@@ -180,6 +183,10 @@ pub struct ClusterPlan {
     pub condition: Condition,
     /// What is to be done, in order.
     pub steps: Vec<Step>,
+    /// Whether its steps remove a pool, and were planned with a gate that
+    /// [drains](crate::Gate::drains_pools) it. A fleet without one does not carry them out.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub drains: bool,
     /// The nodes of all its pools, now and after its steps. A stopped cluster has none, except for
     /// a deletion to take away.
     ///
@@ -234,6 +241,7 @@ impl ClusterPlan {
             former_owner: None,
             condition: Condition::Unchanged,
             steps: Vec::new(),
+            drains: false,
             nodes: None,
             left_over_pools: Vec::new(),
             unmanaged_pools: Vec::new(),
@@ -243,6 +251,10 @@ impl ClusterPlan {
             error: None,
             seen: Seen::Unknown,
         }
+    }
+
+    fn removes_pool(&self) -> bool {
+        self.steps.iter().any(|step| step.action.removes_pool())
     }
 
     /// Where its cluster is looked for.

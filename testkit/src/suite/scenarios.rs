@@ -24,6 +24,7 @@ mod ownership;
 mod pacing;
 mod racing;
 mod reading;
+mod removals;
 mod repairing;
 mod replacing;
 mod required;
@@ -77,6 +78,7 @@ pub(super) fn cases() -> Vec<Case> {
         grouped("pacing", pacing::cases()),
         grouped("racing", racing::cases()),
         grouped("reading", reading::cases()),
+        grouped("removals", removals::cases()),
         grouped("repairing", repairing::cases()),
         grouped("replacing", replacing::cases()),
         grouped("required", required::cases()),

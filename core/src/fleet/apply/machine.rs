@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
 pub(super) use self::context::{Context, Mode};
+use self::gates::GatedRemoval;
 use super::decision::Suspicion;
 use super::doubt::Doubt;
 use super::history::History;
@@ -37,8 +38,8 @@ pub(super) struct StepRun {
     pub(super) operation: Option<Operation>,
     #[serde(flatten)]
     pub(super) history: History,
-    /// What the deadline counts from: the start, the first write, or the end of the latest write's
-    /// work.
+    /// What the deadline counts from: the start, the first write, the end of the latest write's
+    /// work, or either end of the gates' turn.
     began: Option<Timestamp>,
     /// When to decide again, if the step is pausing.
     not_before: Option<Timestamp>,
@@ -54,6 +55,9 @@ pub(super) struct StepRun {
     /// For the check: whether the cluster matches its spec, so that only the gates are left to ask.
     #[serde(skip_serializing_if = "Not::not")]
     matches_spec: bool,
+    /// The removal that the gates have been asked about. They may have begun to empty that pool.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    removal: Option<GatedRemoval>,
     awaited: Option<AwaitedWrite>,
     seen: LastSeen,
 }
@@ -82,7 +86,8 @@ impl StepRun {
         while !self.has_ended() {
             let mut pause = self.next_pause(context);
             if context.is_interrupted() {
-                if !self.history.has_written() && self.operation.is_none() {
+                let has_begun = self.history.has_written() || self.removal.is_some();
+                if !has_begun && self.operation.is_none() {
                     self.outcome = Outcome::NotTried;
                 }
                 return Some(pause);

@@ -226,6 +226,11 @@ impl<'a> Rollout<'a> {
                 ));
                 continue;
             }
+            if run.plan.drains && !self.fleet.drains_pools() {
+                let reason = "it was made with a gate that drains pools, which this fleet lacks";
+                run.abandon(&out_of_date(reason));
+                continue;
+            }
             let is_ordered =
                 !checkpoint.consents.ignore_waves && run.plan.condition != Condition::Delete;
             if run.awaits_its_turn() {

@@ -130,6 +130,10 @@ pub(super) fn check(fresh: &ClusterPlan, saved: Option<&ClusterPlan>) -> Result<
             Error::new(ErrorKind::OutOfDate, message).with_hint("make and review a new plan")
         );
     }
+    if saved.is_some_and(|saved| saved.drains) && fresh.removes_pool() && !fresh.drains {
+        let message = "the saved plan drains the pools that it deletes, and this run would not";
+        return Err(Error::new(ErrorKind::Refused, message).with_hint("give `--drain` again"));
+    }
     let mut reviewed: HashMap<Option<&str>, Vec<&Step>> = HashMap::new();
     if let Some(saved) = saved
         && (saved.cluster.is_none() || saved.cluster == fresh.cluster)

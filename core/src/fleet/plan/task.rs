@@ -8,7 +8,7 @@ use super::{ClusterPlan, Condition, disruption, saved};
 use crate::fleet::member::Member;
 use crate::policy::ownership;
 use crate::provider::catalog::check_location;
-use crate::{Action, Cluster, Error, ErrorKind, Feature, Provider, Result, Step};
+use crate::{Action, Cluster, Error, ErrorKind, Feature, GateContext, Provider, Result, Step};
 
 /// The planning of one cluster, with the reads that it takes.
 #[derive(Clone, Copy)]
@@ -47,6 +47,17 @@ impl Blocked {
             Some(refused) => refused,
         }
     }
+
+    /// A gate's error is a refusal, whatever its kind.
+    fn by_gate(error: Error, earlier: Option<Self>) -> Self {
+        if earlier.is_some() {
+            return Self::out_of_date(error, earlier);
+        }
+        Self {
+            condition: Condition::Refused,
+            error,
+        }
+    }
 }
 
 /// Our own refusals have kinds of their own. Any other error means that a read failed.
@@ -65,14 +76,21 @@ impl PlanTask<'_> {
     pub(super) async fn run(self) -> ClusterPlan {
         let mut plan = ClusterPlan::new(self.member);
         let mut outcome = self.fill_in_time(&mut plan).await;
+        let has_plan = outcome.is_ok() || !plan.steps.is_empty();
+        if has_plan && let Err(error) = self.ask_gates(&plan) {
+            plan.steps.clear();
+            outcome = Err(Blocked::by_gate(error, outcome.err()));
+        }
+        plan.drains = plan.removes_pool() && self.shared.fleet.drains_pools();
         if let Goal::Within(_) = self.shared.goal
             && let Err(error) = saved::check(&plan, self.saved)
         {
             plan.steps.clear();
+            plan.drains = false;
             outcome = Err(Blocked::out_of_date(error, outcome.err()));
         }
-        plan.warnings
-            .extend(disruption::warning(self.member.rules, &plan.steps));
+        let warning = disruption::warning(self.member.rules, &plan);
+        plan.warnings.extend(warning);
         let creates = |step: &Step| matches!(step.action, Action::CreateCluster { .. });
         plan.condition = match outcome {
             Err(blocked) => {
@@ -88,6 +106,23 @@ impl PlanTask<'_> {
             Ok(()) => Condition::Change,
         };
         plan
+    }
+
+    /// Has the gates review a plan that is meant to be carried out.
+    fn ask_gates(self, plan: &ClusterPlan) -> Result<()> {
+        if matches!(self.shared.goal, Goal::Inspect | Goal::Status) {
+            return Ok(());
+        }
+        let cluster = GateContext {
+            spec: &self.member.spec,
+            owner: &self.member.owner,
+            cluster: plan.cluster.as_ref(),
+            provider: self.member.provider.as_deref().map_err(Error::clone)?,
+        };
+        for gate in &self.shared.fleet.gates {
+            gate.review(&cluster, &plan.steps)?;
+        }
+        Ok(())
     }
 
     /// Gives an error's faults their places in the manifest.

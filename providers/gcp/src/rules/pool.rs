@@ -66,7 +66,8 @@ pub(crate) fn deletion_warning(pool: &NodePool) -> Option<String> {
     }
     Some(format!(
         "deleting pool {} ignores disruption budgets, unless an earlier apply sets its \
-         `nodeDrainConfig.respectPdbDuringNodePoolDeletion`",
+         `nodeDrainConfig.respectPdbDuringNodePoolDeletion` or `--drain` empties it first \
+         (see docs/draining.md)",
         pool.name
     ))
 }

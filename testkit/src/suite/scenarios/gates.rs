@@ -173,7 +173,13 @@ async fn a_refused_removal_leaves_the_pool_untouched(world: &World) -> TestResul
         ErrorKind::Refused
     );
     world.assert_no_writes();
-    world.converge(&fleet).await?;
+
+    let gate = ScriptedGate::open();
+    world.converge(&fleet.gate(gate.clone())).await?;
+    let heard = gate.heard();
+    let asked = heard.iter().filter(|it| it.starts_with("remove")).count();
+    let sent = world.sent(CallKind::UpdatePool) + world.sent(CallKind::DeletePool);
+    assert!(asked >= sent, "{sent} writes after {heard:?}");
     Ok(())
 }
 

@@ -136,8 +136,7 @@ impl StepRun {
                 && let Some(pool) = self.gated_removal(context, decided)
                 && released.as_ref() != Some(&pool.id)
             {
-                let allowed = self.time_for_reads(context, Instant::now());
-                if !self.may_remove(context, pool, allowed).await? {
+                if !self.may_remove(context, pool).await? {
                     return Ok(());
                 }
                 released = Some(pool.id.clone());

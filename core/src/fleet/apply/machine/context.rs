@@ -12,7 +12,9 @@ use crate::fleet::apply::snapshot::Freshness;
 use crate::fleet::apply::write::SpecOptions;
 use crate::fleet::member::Member;
 use crate::support::clock;
-use crate::{Action, ClusterRef, Event, EventKind, Fleet, Provider, Result, Step, Timing};
+use crate::{
+    Action, CheckEvent, ClusterRef, Event, EventKind, Fleet, Provider, Result, Step, Timing,
+};
 
 /// What to do when a step can only wait.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,9 +85,13 @@ impl<'a> Context<'a> {
         Some(ended.unwrap_or_else(|_| Err(stalled())))
     }
 
-    /// Shows the fleet's watcher an event. The check has none. `created` is the cluster that the
-    /// step has made or found.
+    /// Shows the fleet's watcher an event. `created` is the cluster that the step has made or
+    /// found.
     pub(super) fn tell(self, created: Option<&ClusterRef>, kind: EventKind) {
+        if self.is_check() {
+            self.tell_of_check(kind);
+            return;
+        }
         if let Some(watcher) = &self.fleet.watcher
             && let Some(step_index) = self.step_index
             && let Some(step) = self.step()
@@ -98,6 +104,17 @@ impl<'a> Context<'a> {
                 cluster_index: self.cluster_index,
                 step_index,
                 action: step.action.clone(),
+                kind,
+            });
+        }
+    }
+
+    fn tell_of_check(self, kind: EventKind) {
+        if let Some(watcher) = &self.fleet.check_watcher {
+            watcher(&CheckEvent {
+                time: clock::now(),
+                cluster: self.task.plan.name.clone(),
+                cluster_index: self.cluster_index,
                 kind,
             });
         }

@@ -2,14 +2,23 @@
 
 use std::time::Duration;
 
-use tokio::time::{sleep, timeout};
+use serde::{Deserialize, Serialize};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::{Context, StepRun};
 use crate::calls::wait::LastSeen;
 use crate::fleet::apply::decision::Decision;
 use crate::fleet::apply::report::Outcome;
 use crate::support::clock;
-use crate::{Answer, Error, ErrorKind, GateContext, NodePool, Phase, Result, State, Step};
+use crate::{Answer, Error, ErrorKind, GateContext, NodePool, Phase, PoolId, Result, State, Step};
+
+/// How far the removal of a pool has come with the gates.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct GatedRemoval {
+    pool: PoolId,
+    /// Whether they have let it through once. They are still asked before each write.
+    allowed: bool,
+}
 
 #[derive(Clone, Copy)]
 enum Question<'a> {
@@ -93,18 +102,36 @@ impl StepRun {
         write.removed_pool().filter(|_| is_gated)
     }
 
+    /// The time limit begins anew at the first question about a pool and at the first "go on", so
+    /// that a long drain does not use up the time for the deletion.
     pub(super) async fn may_remove(
         &mut self,
         context: Context<'_>,
         pool: &NodePool,
-        allowed: Duration,
     ) -> Result<bool> {
         let Some(step) = context.step() else {
             return Ok(false);
         };
+        if self.removal.as_ref().is_none_or(|it| it.pool != pool.id) {
+            self.removal = Some(GatedRemoval {
+                pool: pool.id.clone(),
+                allowed: false,
+            });
+            self.start_afresh();
+        }
         let question = Question::BeforePoolRemoval(step, pool);
-        self.may_go_on(context, question, Duration::ZERO, allowed)
-            .await
+        let time = self.time_for_reads(context, Instant::now());
+        let asking = self.may_go_on(context, question, Duration::ZERO, time);
+        if !asking.await? {
+            return Ok(false);
+        }
+        if let Some(removal) = &mut self.removal
+            && !removal.allowed
+        {
+            removal.allowed = true;
+            self.start_afresh();
+        }
+        Ok(true)
     }
 
     /// `false` if the gates want to be asked later, or the run is interrupted.

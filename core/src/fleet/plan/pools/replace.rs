@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::update::raise_floor_first;
 use super::{PoolSteps, Wanted, wait_for};
 use crate::fleet::plan::cluster::{Planner, spec_path};
+use crate::fleet::plan::disruption::shrinking_successor;
 use crate::policy::diff::Diff;
 use crate::policy::in_place::changing;
 use crate::policy::pool_view::PoolView;
@@ -55,6 +56,10 @@ impl Planner<'_> {
         }
         if let Some(new) = started {
             steps.repairs.extend(self.plan_pool_repair(view, new));
+            if view.resized(new, want.scaling).falls() {
+                self.warnings
+                    .extend(shrinking_successor(self.rules, &new.name));
+            }
         }
 
         let spec = view.successor(want, old);
