@@ -1,5 +1,6 @@
 //! The command line.
 
+mod access;
 mod account;
 mod calls;
 mod command;
@@ -17,8 +18,9 @@ use std::time::Duration;
 use anykube::{Error, Result};
 use clap::{ArgAction, Args, Parser, ValueEnum, value_parser};
 
+pub(crate) use self::access::Access;
 pub(crate) use self::account::{Account, Place, Target};
-pub(crate) use self::calls::{Call, Node, Scale};
+pub(crate) use self::calls::{Call, DeletePool, Node, Scale};
 pub(crate) use self::command::{Command, NodeCommand, PoolCommand};
 pub(crate) use self::destroy::Destroy;
 pub(crate) use self::fleet::{Apply, Files, Plan, Planning};
@@ -64,6 +66,14 @@ impl Cli {
             Command::Demo { .. } => no_json("demo"),
             Command::Sim(_) => no_json("sim"),
             Command::Completions { .. } => no_json("completions"),
+            Command::Plan(plan) => Access::default().check(&[("--drain", plan.planning.drain)]),
+            Command::Apply(apply) => apply.access.check(&[
+                ("--drain", apply.planning.drain),
+                ("--check-nodes", apply.rollout.check_nodes),
+            ]),
+            Command::Pool(PoolCommand::Delete(delete)) => {
+                delete.access.check(&[("--drain", delete.drain)])
+            }
             Command::Get(get) if get.available && get.what != Listing::Addons => {
                 Err(Error::invalid("`--available` is only for `get addons`")
                     .with_hint("leave it out"))

@@ -6,6 +6,8 @@ mod clouds;
 mod commands;
 mod console;
 mod json;
+#[cfg(feature = "kubernetes")]
+mod kubernetes;
 mod logging;
 mod parts;
 mod progress;

@@ -1,6 +1,7 @@
 //! Running work: a live line for each step on a terminal, and plain lines elsewhere.
 
 mod activity;
+mod call;
 mod check;
 mod waves;
 
@@ -8,11 +9,10 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use anykube::{
-    Action, ApplyError, Event, EventKind, Fleet, Plan, Provider, Report, Result, State, Watched,
-};
+use anykube::{Action, ApplyError, CheckEvent, Event, EventKind, Fleet, Plan, Report};
 
 use self::activity::Activity;
+pub(crate) use self::call::CallLine;
 pub(crate) use self::check::ShownCheck;
 use self::waves::Waves;
 use crate::console::Console;
@@ -37,7 +37,11 @@ pub(crate) async fn apply(console: &Console, fleet: Fleet, plan: Plan, detail: D
         running: Mutex::default(),
     });
     let watcher = steps.clone();
-    let fleet = fleet.on_event(move |event| watcher.show(event));
+    let mut fleet = fleet.on_event(move |event| watcher.show(event));
+    if fleet.has_gates() {
+        let watcher = steps.clone();
+        fleet = fleet.on_check(move |event| watcher.show_check(event));
+    }
     let waves = Arc::new(Waves::new(console, detail));
     let watcher = waves.clone();
     let fleet = fleet.on_wave(move |event| watcher.show(event));
@@ -50,28 +54,6 @@ pub(crate) async fn apply(console: &Console, fleet: Fleet, plan: Plan, detail: D
         .unwrap_or_else(ApplyError::into_report)
 }
 
-/// Shows one call while it runs, with each new state that its waits see.
-pub(crate) async fn call(
-    console: &Console,
-    title: &str,
-    provider: Arc<dyn Provider>,
-    work: impl AsyncFnOnce(&Watched) -> Result<()>,
-) -> Result<()> {
-    let activity = Arc::new(Activity::start(console, title, Detail::Everything));
-    let watcher = activity.clone();
-    let last_state = Mutex::new(None::<State>);
-    let provider = Watched::new(provider, move |_, state| {
-        let mut last_state = last_state.lock().unwrap_or_else(PoisonError::into_inner);
-        if last_state.as_ref() != Some(state) {
-            watcher.update(&state.to_string());
-            *last_state = Some(state.clone());
-        }
-    });
-    let end = with_heartbeat(work(&provider), || activity.beat()).await;
-    activity.end(end.is_ok());
-    end
-}
-
 async fn with_heartbeat<T>(work: impl Future<Output = T>, beat: impl Fn()) -> T {
     let mut work = std::pin::pin!(work);
     loop {
@@ -82,8 +64,8 @@ async fn with_heartbeat<T>(work: impl Future<Output = T>, beat: impl Fn()) -> T 
     }
 }
 
-/// The activities by cluster and step.
-type Running = BTreeMap<(usize, usize), Activity>;
+/// The activities by cluster and step. The check is no step.
+type Running = BTreeMap<(usize, Option<usize>), Activity>;
 
 struct Steps {
     console: Console,
@@ -96,8 +78,29 @@ impl Steps {
         self.running.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Most checks end at once, so one gets a line only when it has to wait.
+    fn show_check(&self, event: &CheckEvent) {
+        let key = (event.cluster_index, None);
+        let mut running = self.running();
+        match &event.kind {
+            EventKind::Waiting(state) => {
+                let activity = running.entry(key).or_insert_with(|| {
+                    let title = format!("{}: check", event.cluster);
+                    Activity::start(&self.console, &title, self.detail)
+                });
+                activity.update(&state.to_string());
+            }
+            EventKind::Done | EventKind::Failed(_) => {
+                if let Some(activity) = running.remove(&key) {
+                    activity.end(matches!(event.kind, EventKind::Done));
+                }
+            }
+            _ => {}
+        }
+    }
+
     fn show(&self, event: &Event) {
-        let key = (event.cluster_index, event.step_index);
+        let key = (event.cluster_index, Some(event.step_index));
         let mut running = self.running();
         let activity = running.entry(key).or_insert_with(|| {
             let title = format!("{}: {}", event.cluster, event.action);

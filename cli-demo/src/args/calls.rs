@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use super::Target;
+use super::{Access, Target};
 
 /// One change to one cluster.
 #[derive(Debug, Args)]
@@ -40,4 +40,17 @@ pub(crate) struct Node {
     /// Do not evict the node's pods first
     #[arg(long)]
     pub(crate) skip_drain: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct DeletePool {
+    #[command(flatten)]
+    pub(crate) call: Call,
+    /// The pool's name or id
+    pub(crate) pool: String,
+    /// First evict the pool's pods through the cluster's API, within their disruption budgets
+    #[arg(long)]
+    pub(crate) drain: bool,
+    #[command(flatten)]
+    pub(crate) access: Access,
 }

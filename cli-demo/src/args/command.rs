@@ -6,7 +6,8 @@ use clap::Subcommand;
 
 use super::account::clouds;
 use super::{
-    Apply, Call, Describe, Destroy, Export, Files, Get, Kubeconfig, Node, Plan, Scale, Sim, Status,
+    Apply, Call, DeletePool, Describe, Destroy, Export, Files, Get, Kubeconfig, Node, Plan, Scale,
+    Sim, Status,
 };
 
 macro_rules! examples {
@@ -60,6 +61,7 @@ pub(crate) enum Command {
     #[command(after_help = examples!(
         "anykube apply -f clusters/",
         "anykube apply -f clusters/ --check ./smoke-test.sh --soak 10m",
+        "anykube apply -f clusters/ --allow-replace --drain --check-nodes",
         "anykube apply -f clusters/ --plan reviewed.plan --yes"
     ))]
     Apply(Apply),
@@ -172,12 +174,8 @@ pub(crate) enum PoolCommand {
     /// Delete a pool, unless no other pool has a ready node
     #[command(after_help = examples!(
         "anykube pool delete prod batch -f clusters/",
+        "anykube pool delete prod batch -f clusters/ --drain",
         "anykube pool delete prod batch --provider digitalocean"
     ))]
-    Delete {
-        #[command(flatten)]
-        call: Call,
-        /// The pool's name or id
-        pool: String,
-    },
+    Delete(DeletePool),
 }

@@ -27,6 +27,10 @@ pub(crate) struct Planning {
     /// Replace pools that cannot be changed in place, creating the new pool first
     #[arg(long)]
     pub(crate) allow_replace: bool,
+    /// Before a pool is replaced or pruned, evict its pods through the cluster's API, within their
+    /// disruption budgets
+    #[arg(long)]
+    pub(crate) drain: bool,
     /// Change all clusters at once, whatever their waves; for emergencies
     #[arg(long)]
     pub(crate) ignore_waves: bool,
@@ -53,11 +57,13 @@ pub(crate) struct Plan {
 pub(crate) struct Apply {
     #[command(flatten)]
     pub(crate) planning: Planning,
-    /// Take only the steps in this saved plan, with the flags that it was made with
+    /// Take only the steps in this saved plan, with the consents that it was made with
     #[arg(long, value_name = "FILE")]
     pub(crate) plan: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) rollout: super::Rollout,
+    #[command(flatten)]
+    pub(crate) access: super::Access,
     /// Do not ask for confirmation
     #[arg(short, long)]
     pub(crate) yes: bool,

@@ -12,6 +12,10 @@ pub(crate) struct Rollout {
     /// waves back. It gets ANYKUBE_CLUSTER, ANYKUBE_PROVIDER and ANYKUBE_LOCATION
     #[arg(long, value_name = "COMMAND")]
     pub(crate) check: Option<String>,
+    /// Ask each cluster's API whether its nodes are ready and the workloads in kube-system are
+    /// available; a failure holds later waves back
+    #[arg(long)]
+    pub(crate) check_nodes: bool,
     /// Wait this long, such as 10m, before the checks that let a later wave start
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub(crate) soak: Option<Duration>,

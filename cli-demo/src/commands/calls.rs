@@ -1,5 +1,7 @@
 //! The commands that make one lifecycle call: `scale`, `node`, `pool delete`, `stop` and `start`.
 
+#[cfg(feature = "kubernetes")]
+mod drain;
 mod subject;
 
 use anykube::{
@@ -134,17 +136,19 @@ async fn remove_node(subject: &Subject<'_>, args: &Node, replace: bool) -> Resul
 }
 
 pub(crate) fn pool(session: &Session<'_>, command: &PoolCommand) -> Result<Status> {
-    let PoolCommand::Delete { call, pool } = command;
-    Subject::run(session, call, async |subject| {
-        delete_pool(subject, pool).await
+    let PoolCommand::Delete(args) = command;
+    #[cfg(feature = "kubernetes")]
+    if args.drain {
+        return drain::delete_pool(session, args);
+    }
+    Subject::run(session, &args.call, async |subject| {
+        delete_pool(subject, &args.pool).await
     })
 }
 
 async fn delete_pool(subject: &Subject<'_>, name_or_id: &str) -> Result<Status> {
     let cluster = subject.cluster().reference();
-    let pool = subject.find_pool(name_or_id).await?;
-    let check = subject.provider().check_spare(&cluster, &pool.id);
-    subject.session.look_up(check).await?;
+    let pool = subject.find_spare_pool(name_or_id).await?;
     let action = Action::DeletePool {
         name: &pool.name,
         id: pool.id.as_str(),

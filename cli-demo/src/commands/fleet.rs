@@ -13,6 +13,8 @@ pub(crate) fn plan(session: &Session<'_>, args: &args::Plan) -> Result<Status> {
     let console = session.console;
     let show_failure = |error: &Error| show::failure(console, error);
     let fleet = planned_fleet(session, &args.planning).inspect_err(show_failure)?;
+    #[cfg(feature = "kubernetes")]
+    let fleet = crate::kubernetes::for_plan(fleet, &args.planning);
     session.run(async {
         let plan = fleet.plan().await.inspect_err(show_failure)?;
         show::plan(console, &plan, args.planning.show_values)?;
@@ -20,8 +22,10 @@ pub(crate) fn plan(session: &Session<'_>, args: &args::Plan) -> Result<Status> {
             plan.save(path)?;
             if plan.has_changes() {
                 let path = path.display();
+                let drain = if args.planning.drain { " --drain" } else { "" };
                 console.note(&format!(
-                    "plan saved; to carry it out, run `apply --plan {path}` with the same `-f`"
+                    "plan saved; to carry it out, run `apply --plan {path}{drain}` with the same \
+                     `-f`"
                 ));
             }
         }
@@ -37,6 +41,8 @@ pub(crate) fn plan(session: &Session<'_>, args: &args::Plan) -> Result<Status> {
 
 pub(crate) fn apply(session: &Session<'_>, args: &args::Apply) -> Result<Status> {
     let fleet = planned_fleet(session, &args.planning)?;
+    #[cfg(feature = "kubernetes")]
+    let fleet = crate::kubernetes::for_apply(fleet, args);
     let fleet = paced(session, fleet, &args.rollout)?;
     let saved = args.plan.as_ref().map(Plan::load).transpose()?;
     if let Some(saved) = &saved {
@@ -146,5 +152,8 @@ async fn apply_and_show(session: &Session<'_>, fleet: Fleet, plan: &Plan) -> Res
     let mut rendered = report.render(true);
     rendered.body.insert(0, '\n');
     console.rendered(&rendered)?;
+    if report.interrupted && plan.clusters.iter().any(|cluster| cluster.drains) {
+        console.note("a drain that was cut off leaves nodes cordoned; apply again with `--drain`");
+    }
     Ok(report)
 }

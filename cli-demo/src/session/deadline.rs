@@ -34,16 +34,16 @@ impl Session<'_> {
     }
 
     /// Runs `work`, which writes and waits, until the cloud has shown no progress for as long as
-    /// the timeout.
+    /// the timeout. Work that waits for something else notifies `answered` of its progress.
     ///
     /// A wait that gets its answers is left to end at its own deadline, where it can name the last
     /// state.
     pub(crate) async fn change(
         &self,
         provider: Arc<dyn Provider>,
+        answered: &Arc<Notify>,
         work: impl AsyncFnOnce(&Watched) -> Result<()>,
     ) -> Result<()> {
-        let answered = Arc::new(Notify::new());
         let signal = answered.clone();
         let provider = Watched::new(provider, move |_, _| signal.notify_one());
         let Some(limit) = request_limit(self.with_timeout(provider.timing())) else {

@@ -6,6 +6,7 @@ mod azure;
 mod calls;
 mod credentials;
 mod demo;
+mod draining;
 mod errors;
 #[cfg(unix)]
 mod every_cloud;

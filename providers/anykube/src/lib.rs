@@ -28,8 +28,12 @@
 //!
 //! # Features
 //! Each cloud is a feature and a module of the same name: `alicloud`, `aws`, `azure`,
-//! `cloudstack`, `digitalocean`, `gcp` and `tanzu`. None is on by default, and `full` turns on all
-//! of them.
+//! `cloudstack`, `digitalocean`, `gcp` and `tanzu`. The feature and module `kubernetes` has the
+//! gates that drain pools and check nodes through a cluster's own API. Without it, no Kubernetes
+//! client is compiled. None is on by default, and `full` turns on all of them.
+//!
+//! A program that chooses a version of `k8s-openapi` itself takes `kubernetes-any-version` in
+//! place of `kubernetes`.
 
 #[cfg(feature = "alicloud")]
 #[doc(inline)]
@@ -51,6 +55,9 @@ pub use anykube_digitalocean as digitalocean;
 #[cfg(feature = "gcp")]
 #[doc(inline)]
 pub use anykube_gcp as gcp;
+#[cfg(feature = "kubernetes-any-version")]
+#[doc(inline)]
+pub use anykube_kubernetes as kubernetes;
 #[cfg(feature = "tanzu")]
 #[doc(inline)]
 pub use anykube_tanzu as tanzu;

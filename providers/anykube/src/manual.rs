@@ -20,6 +20,7 @@ pages! {
     azure_node_pools: "docs/azure-node-pools.md",
     cloudstack: "docs/cloudstack.md",
     digitalocean: "docs/digitalocean.md",
+    draining: "docs/draining.md",
     gcp: "docs/gcp.md",
     gcp_login: "docs/gcp-login.md",
     gcp_node_pools: "docs/gcp-node-pools.md",

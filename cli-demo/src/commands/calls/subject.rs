@@ -3,13 +3,18 @@
 use std::sync::Arc;
 
 use anykube::{Cluster, Feature, ManualChange, NodePool, Provider, ProviderExt, Result, Watched};
+use tokio::sync::Notify;
 
+use crate::Status;
 use crate::args::Call;
 use crate::commands::lookup::{Lookup, Named};
 use crate::console::Console;
 use crate::json::{self, Action};
+use crate::progress::CallLine;
 use crate::session::Session;
-use crate::{Status, progress};
+
+/// Takes what a change is waiting for, where that is not the cloud.
+pub(super) type Tell<'a> = &'a (dyn Fn(&str) + Send + Sync);
 
 /// The cluster that a call is about.
 pub(super) struct Subject<'a> {
@@ -27,12 +32,20 @@ impl<'a> Subject<'a> {
     ) -> Result<Status> {
         let lookup = Lookup::new(session, &call.target.account)?;
         session.write(async {
-            let subject = Self {
-                session,
-                named: session.look_up(lookup.find(&call.target.name)).await?,
-                yes: call.yes,
-            };
+            let subject = Self::find(session, call, &lookup).await?;
             command(&subject).await
+        })
+    }
+
+    pub(super) async fn find(
+        session: &'a Session<'a>,
+        call: &Call,
+        lookup: &Lookup<'_>,
+    ) -> Result<Self> {
+        Ok(Self {
+            session,
+            named: session.look_up(lookup.find(&call.target.name)).await?,
+            yes: call.yes,
         })
     }
 
@@ -50,6 +63,15 @@ impl<'a> Subject<'a> {
 
     pub(super) async fn find_pool(&self, name_or_id: &str) -> Result<NodePool> {
         self.session.look_up(self.named.find_pool(name_or_id)).await
+    }
+
+    /// The pool, if the cluster can do without it.
+    pub(super) async fn find_spare_pool(&self, name_or_id: &str) -> Result<NodePool> {
+        let cluster = self.cluster().reference();
+        let pool = self.find_pool(name_or_id).await?;
+        let check = self.provider().check_spare(&cluster, &pool.id);
+        self.session.look_up(check).await?;
+        Ok(pool)
     }
 
     /// Whether no work is in flight that may yet change `pool`.
@@ -70,6 +92,26 @@ impl<'a> Subject<'a> {
         change: Option<ManualChange<'_>>,
         work: impl AsyncFnOnce(&Watched) -> Result<()>,
     ) -> Result<Status> {
+        let constraints = self.provider().rules().constraints();
+        if constraints.ends_nodes_without_drain && may_end_nodes(action) {
+            let mut warning =
+                "this cloud ends nodes without regard to disruption budgets".to_string();
+            if let Action::DeletePool { .. } = action {
+                warning += "; `--drain` empties the pool first (see docs/draining.md)";
+            }
+            self.console().warn(&warning);
+        }
+        let work = async |provider: &Watched, _: Tell<'_>| work(provider).await;
+        self.change_and_tell(action, change, work).await
+    }
+
+    /// Like [`change`](Self::change), for `work` that looks after the pods itself.
+    pub(super) async fn change_and_tell(
+        &self,
+        action: &Action<'_>,
+        change: Option<ManualChange<'_>>,
+        work: impl AsyncFnOnce(&Watched, Tell<'_>) -> Result<()>,
+    ) -> Result<Status> {
         let console = self.console();
         let what = describe(action);
         if let Some(ManualChange::SetCount(..)) = change {
@@ -77,17 +119,19 @@ impl<'a> Subject<'a> {
         } else if self.named.in_fleet.is_none() {
             console.warn("the next apply may undo this, unless you edit the manifest too");
         }
-        let constraints = self.provider().rules().constraints();
-        if constraints.ends_nodes_without_drain && may_end_nodes(action) {
-            console.warn("this cloud ends nodes without regard to disruption budgets");
-        }
         let question = question(self.cluster(), &what);
         console.confirm(&question, self.yes).await?;
 
-        let title = format!("{}: {what}", self.cluster().name);
-        let work =
-            async |provider: &Watched| self.session.change(Arc::new(provider.clone()), work).await;
-        progress::call(console, &title, self.provider().clone(), work).await?;
+        let line = CallLine::start(console, &format!("{}: {what}", self.cluster().name));
+        let answered = Arc::new(Notify::new());
+        let tell = |reason: &str| {
+            answered.notify_one();
+            line.show(reason);
+        };
+        let provider = Arc::new(line.watch(self.provider().clone()));
+        let work = async |provider: &Watched| work(provider, &tell).await;
+        line.follow(self.session.change(provider, &answered, work))
+            .await?;
         if let Some(change) = change {
             self.note_contradiction(change);
         }
