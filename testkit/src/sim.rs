@@ -6,6 +6,7 @@
 
 #[cfg(feature = "alicloud")]
 pub mod alicloud;
+mod api_access;
 #[cfg(feature = "aws")]
 pub mod aws;
 #[cfg(feature = "azure")]
@@ -24,12 +25,13 @@ mod faults;
 pub mod gcp;
 pub(crate) mod in_memory;
 mod message;
-mod server;
+pub(crate) mod server;
 mod simulation;
 mod simulator;
 #[cfg(feature = "tanzu")]
 pub mod tanzu;
 
+pub use api_access::ApiAccess;
 pub use contents::{
     AddonView, ClusterView, Contents, Meddling, PoolView, SeedCluster, SeedPool, Stage,
 };

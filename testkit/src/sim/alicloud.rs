@@ -102,7 +102,8 @@ pub use self::sts::{
 pub use self::switches::Switches;
 use super::common::{Document, whole_milliseconds};
 use super::{
-    Call, CallKind, Contents, Context, Meddling, Refusal, Reply, Request, SeedCluster, Simulation,
+    Call, CallKind, Contents, Context, Meddling, PoolView, Refusal, Reply, Request, SeedCluster,
+    Simulation,
 };
 
 /// The id of the permanent key.
@@ -331,6 +332,10 @@ impl Simulation for AlicloudSim {
 
     fn is_recorded(&self, call: &Call) -> bool {
         call.action != CallKind::Login
+    }
+
+    fn node_labels(&self, pool: &PoolView) -> Vec<(&'static str, String)> {
+        vec![("alibabacloud.com/nodepool-id", pool.id.clone())]
     }
 
     fn secret_fields(&self) -> &'static [&'static str] {

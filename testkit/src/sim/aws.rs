@@ -103,7 +103,8 @@ use self::state::Account;
 pub use self::state::Software;
 pub use self::switches::Switches;
 use super::{
-    Call, CallKind, Contents, Context, Meddling, Refusal, Reply, Request, SeedCluster, Simulation,
+    Call, CallKind, ClusterView, Contents, Context, Meddling, PoolView, Refusal, Reply, Request,
+    SeedCluster, Simulation,
 };
 
 /// The id of the permanent key.
@@ -240,6 +241,14 @@ impl Simulation for AwsSim {
 
     fn is_recorded(&self, call: &Call) -> bool {
         call.action != CallKind::Login
+    }
+
+    fn node_labels(&self, pool: &PoolView) -> Vec<(&'static str, String)> {
+        vec![("eks.amazonaws.com/nodegroup", pool.name.clone())]
+    }
+
+    fn is_cluster_token(&mut self, cluster: &ClusterView, token: &str, context: &Context) -> bool {
+        self.token_identity(&cluster.name, token, context).is_ok()
     }
 
     fn secret_fields(&self) -> &'static [&'static str] {

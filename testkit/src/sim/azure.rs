@@ -97,7 +97,9 @@ pub use self::switches::Switches;
 use self::versions::Versions;
 use self::work::{Event, Operation};
 use super::common::{Calendar, uuid};
-use super::{Call, Contents, Context, Meddling, Refusal, Reply, Request, SeedCluster, Simulation};
+use super::{
+    Call, Contents, Context, Meddling, PoolView, Refusal, Reply, Request, SeedCluster, Simulation,
+};
 
 /// The directory that the subscription belongs to.
 pub const TENANT: &str = "7e4a4700-0000-4000-8000-0000000000aa";
@@ -225,6 +227,13 @@ impl Simulation for AzureSim {
 
     fn meddle(&mut self, meddling: &Meddling, context: &Context) -> Result<(), String> {
         meddling::meddle(self, meddling, context)
+    }
+
+    fn node_labels(&self, pool: &PoolView) -> Vec<(&'static str, String)> {
+        vec![
+            ("kubernetes.azure.com/agentpool", pool.name.clone()),
+            ("agentpool", pool.name.clone()),
+        ]
     }
 
     fn secret_fields(&self) -> &'static [&'static str] {

@@ -58,7 +58,9 @@ pub use switches::Switches;
 use self::account::Account;
 use self::errors::{Answer, error};
 use self::limits::Limiter;
-use super::{Call, Contents, Context, Meddling, Refusal, Reply, Request, SeedCluster, Simulation};
+use super::{
+    Call, Contents, Context, Meddling, PoolView, Refusal, Reply, Request, SeedCluster, Simulation,
+};
 
 /// The only API token that the simulation accepts.
 pub const TOKEN: &str = "dop_v1_simulated0api0token0000000000000000000000000000000000000000000000";
@@ -190,6 +192,13 @@ impl Simulation for DigitalOceanSim {
 
     fn meddle(&mut self, meddling: &Meddling, context: &Context) -> Result<(), String> {
         meddling::meddle(&mut self.account, meddling, context)
+    }
+
+    fn node_labels(&self, pool: &PoolView) -> Vec<(&'static str, String)> {
+        vec![
+            ("doks.digitalocean.com/node-pool", pool.name.clone()),
+            ("doks.digitalocean.com/node-pool-id", pool.id.clone()),
+        ]
     }
 
     fn secret_fields(&self) -> &'static [&'static str] {

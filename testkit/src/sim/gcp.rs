@@ -100,7 +100,8 @@ use self::versions::Versions;
 use self::work::Operation;
 use super::common::Calendar;
 use super::{
-    Call, CallKind, Contents, Context, Meddling, Refusal, Reply, Request, SeedCluster, Simulation,
+    Call, CallKind, ClusterView, Contents, Context, Meddling, PoolView, Refusal, Reply, Request,
+    SeedCluster, Simulation,
 };
 
 /// A token of [`USER`] that never expires.
@@ -244,6 +245,19 @@ impl Simulation for GcpSim {
 
     fn is_recorded(&self, call: &Call) -> bool {
         call.action != CallKind::Login
+    }
+
+    fn node_labels(&self, pool: &PoolView) -> Vec<(&'static str, String)> {
+        vec![("cloud.google.com/gke-nodepool", pool.name.clone())]
+    }
+
+    fn is_cluster_token(&mut self, _: &ClusterView, token: &str, context: &Context) -> bool {
+        let mut request = Request::default();
+        request
+            .headers
+            .insert("authorization".into(), format!("Bearer {token}"));
+        let scopes = [auth::CLOUD_PLATFORM];
+        self.gateway.caller(&request, &scopes, context.now).is_ok()
     }
 
     fn secret_fields(&self) -> &'static [&'static str] {

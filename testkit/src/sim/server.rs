@@ -34,14 +34,14 @@ pub(crate) type HttpRequest = hyper::Request<Incoming>;
 pub(crate) type HttpResponse = hyper::Response<Full<Bytes>>;
 
 /// A reply, or `None` to drop the connection.
-pub(super) enum Answer {
+pub(crate) enum Answer {
     Now(Option<Reply>),
     /// The function runs after the delay, even if the connection or the port has closed.
     After(Duration, Box<dyn FnOnce() -> Option<Reply> + Send>),
 }
 
 /// A listening port. Dropping it closes the port and its connections.
-pub(super) struct Server {
+pub(crate) struct Server {
     pub(super) responder: Responder,
     task: AbortHandle,
 }
@@ -54,11 +54,19 @@ pub(super) struct Responder {
     handler: Arc<Handler>,
 }
 
+pub(crate) fn runtime() -> io::Result<&'static Runtime> {
+    RUNTIME
+        .as_ref()
+        .map_err(|error| io::Error::new(error.kind(), error.to_string()))
+}
+
 impl Server {
-    pub(super) fn start(latency: Duration, handler: Arc<Handler>) -> io::Result<Self> {
-        let runtime = RUNTIME
-            .as_ref()
-            .map_err(|error| io::Error::new(error.kind(), error.to_string()))?;
+    pub(crate) fn url(&self) -> String {
+        format!("http://{}", self.responder.address)
+    }
+
+    pub(crate) fn start(latency: Duration, handler: Arc<Handler>) -> io::Result<Self> {
+        let runtime = runtime()?;
         let _inside = runtime.enter();
         let socket = TcpSocket::new_v4()?;
         socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;

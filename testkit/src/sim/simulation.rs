@@ -1,7 +1,9 @@
 use std::any::Any;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Contents, Meddling, Reply, Request, SeedCluster};
+use super::{ApiAccess, ClusterView, Contents, Meddling, PoolView, Reply, Request, SeedCluster};
 
 /// One cloud's behaviour, as plain request-to-reply code.
 ///
@@ -39,6 +41,19 @@ pub trait Simulation: Any + Send {
     /// # Errors
     /// Says why, if the target is missing or this cloud cannot do that.
     fn meddle(&mut self, meddling: &Meddling, context: &Context) -> Result<(), String>;
+
+    /// The labels by which the cloud names this pool on each of its nodes.
+    fn node_labels(&self, pool: &PoolView) -> Vec<(&'static str, String)> {
+        let _ = pool;
+        Vec::new()
+    }
+
+    /// Whether a cluster's API server takes this token, where clients log in to it with the cloud's
+    /// own credentials.
+    fn is_cluster_token(&mut self, cluster: &ClusterView, token: &str, context: &Context) -> bool {
+        let _ = (cluster, token, context);
+        false
+    }
 
     /// Whether recordings hold this call. One that belongs to another of the vendor's services may
     /// stay out.
@@ -102,6 +117,7 @@ pub struct Context {
     pub settings: Settings,
     /// An injected fault that only the simulation can act out.
     pub trouble: Option<Trouble>,
+    pub(super) api_access: Arc<BTreeMap<String, ApiAccess>>,
 }
 
 impl Context {
@@ -111,7 +127,15 @@ impl Context {
             now,
             settings,
             trouble: None,
+            api_access: Arc::default(),
         }
+    }
+
+    /// The way into the API server behind the cluster with this id, if it has one. Hand it out in
+    /// place of dummy values, as
+    /// [`Kubeconfig::leading_to`](super::common::Kubeconfig::leading_to) does.
+    pub fn api_access(&self, cluster: &str) -> Option<&ApiAccess> {
+        self.api_access.get(cluster)
     }
 
     /// The context in which to time the creation of the cluster with this serial number: its

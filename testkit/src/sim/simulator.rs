@@ -1,4 +1,5 @@
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -11,8 +12,8 @@ use super::clock::Clock;
 use super::in_memory::Listener;
 use super::server::{Answer, Server};
 use super::{
-    Call, Contents, Context, Exchange, Fault, FaultRule, Meddling, Refusal, Reply, Request,
-    SeedCluster, Settings, Simulation,
+    ApiAccess, Call, Contents, Context, Exchange, Fault, FaultRule, Meddling, Refusal, Reply,
+    Request, SeedCluster, Settings, Simulation,
 };
 
 const PROXY_PAGE: &str = "<!DOCTYPE html>\n<html><head><title>Gateway</title></head>\
@@ -73,6 +74,7 @@ struct Cloud {
     simulation: Box<dyn Simulation>,
     settings: Settings,
     clock: Clock,
+    api_access: Arc<BTreeMap<String, ApiAccess>>,
     faults: Vec<FaultRule>,
     log: Vec<LogEntry>,
     requests: usize,
@@ -160,7 +162,7 @@ impl Simulator {
     /// `http://127.0.0.1:PORT`.
     pub fn url(&self) -> String {
         match &*self.front {
-            Front::Http(server) => format!("http://{}", server.responder.address),
+            Front::Http(server) => server.url(),
             Front::InMemory(listener) => listener.url.clone(),
         }
     }
@@ -199,7 +201,12 @@ impl Simulator {
 
     /// Every secret that the cloud accepts or has handed out.
     pub fn secrets(&self) -> Vec<String> {
-        self.lock().simulation.secrets()
+        let cloud = self.lock();
+        let mut secrets = cloud.simulation.secrets();
+        for access in cloud.api_access.values() {
+            secrets.extend([access.token.clone(), access.key.clone()]);
+        }
+        secrets
     }
 
     /// The names that [`Exchange::scrub`] needs for this cloud.
@@ -232,6 +239,16 @@ impl Simulator {
                 .downcast_mut()
                 .map(|own| action(own, context))
         })
+    }
+
+    /// Makes the kubeconfig of the cluster with this id lead to an API server, or no longer.
+    pub fn set_api_access(&self, cluster: &str, access: Option<ApiAccess>) {
+        let mut cloud = self.lock();
+        let all = Arc::make_mut(&mut cloud.api_access);
+        match access {
+            Some(access) => all.insert(cluster.into(), access),
+            None => all.remove(cluster),
+        };
     }
 
     /// Adds a fault. Where several rules match a request, the earliest one strikes.
@@ -300,7 +317,7 @@ impl Simulator {
         matches!(*self.front, Front::InMemory(_))
     }
 
-    fn act<T>(&self, action: impl FnOnce(&mut dyn Simulation, &Context) -> T) -> T {
+    pub(crate) fn act<T>(&self, action: impl FnOnce(&mut dyn Simulation, &Context) -> T) -> T {
         let mut cloud = self.lock();
         let context = cloud.context();
         action(cloud.simulation.as_mut(), &context)
@@ -347,6 +364,7 @@ impl Cloud {
             simulation,
             settings,
             clock: Clock::start(),
+            api_access: Arc::default(),
             faults: Vec::new(),
             log: Vec::new(),
             requests: 0,
@@ -356,7 +374,9 @@ impl Cloud {
     }
 
     fn context(&self) -> Context {
-        Context::new(self.clock.now(), self.settings.clone())
+        let mut context = Context::new(self.clock.now(), self.settings.clone());
+        context.api_access = self.api_access.clone();
+        context
     }
 
     /// The present, but later than the last answer, since a paused clock gives equal instants.

@@ -74,6 +74,7 @@ pub(super) fn kubeconfig(account: &mut Account, input: &Input<'_>) -> Answer {
             key: encoded_pem("RSA PRIVATE KEY", CLIENT_KEY),
         },
     };
+    let kubeconfig = kubeconfig.leading_to(input.context.api_access(&cluster.id));
     Ok(json!({
         "config": format!("\n{}", kubeconfig.to_yaml(Layout::ServerFirst)),
         "expiration": DateFormat::RFC_3339.write(expiry),

@@ -87,7 +87,12 @@ pub(super) fn describe(cluster: &mut Cluster, input: &Input<'_>) -> Answer {
     if input.context.finds_nothing() {
         return Err(input.no_cluster(&cluster.name));
     }
-    Ok(json!({"cluster": render(cluster)}))
+    let mut shown = render(cluster);
+    if let Some(access) = input.context.api_access(&cluster.arn) {
+        shown["endpoint"] = json!(access.server);
+        shown["certificateAuthority"]["data"] = json!(access.authority);
+    }
+    Ok(json!({"cluster": shown}))
 }
 
 pub(super) fn create(account: &mut Account, input: &Input<'_>) -> Answer {

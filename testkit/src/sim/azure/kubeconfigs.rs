@@ -66,6 +66,7 @@ fn reply(
         return Err(Failure::bad_request("The cluster has no public FQDN."));
     };
     let has_token = matches!(credentials, Credentials::Certificate { .. });
+    let access = input.context.api_access(&cluster.key());
     let mut yaml = Kubeconfig {
         cluster: &cluster.name,
         user: &format!("{role}_{}_{}", cluster.group, cluster.name),
@@ -74,10 +75,12 @@ fn reply(
         authority: &encoded_pem("CERTIFICATE", "ZHVtbXkgQUtTIGF1dGhvcml0eQ=="),
         credentials,
     }
+    .leading_to(access)
     .to_yaml(Layout::Sorted);
     if has_token {
         // The user's entry ends the document, and has a token beside its certificate.
-        yaml += &format!("    token: {TOKEN}\n");
+        let token = access.map_or(TOKEN, |access| access.token.as_str());
+        yaml += &format!("    token: {token}\n");
     }
     let value = BASE64_STANDARD.encode(yaml);
     Ok(Reply::json(

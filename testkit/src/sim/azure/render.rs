@@ -106,10 +106,11 @@ fn add_principals(identity: &mut Value, cluster: &Cluster) {
     }
 }
 
+/// Under a reserved domain, so that a kubeconfig leads to no real host.
 fn host(cluster: &Cluster, zone: &str) -> String {
     let suffix = fingerprint(&format!("host {}", cluster.serial));
     format!(
-        "{}-{suffix}.{zone}.{}.azmk8s.io",
+        "{}-{suffix}.{zone}.{}.azmk8s.invalid",
         cluster.dns_prefix(),
         cluster.location
     )

@@ -9,11 +9,11 @@ use super::ids::Kind;
 use super::params::Params;
 use super::render::api_address;
 use super::state::State;
-use crate::sim::Context;
 use crate::sim::common::{Credentials, Kubeconfig, Layout, encoded_pem};
+use crate::sim::{ApiAccess, Context};
 
 impl CloudStackSim {
-    pub(super) fn get_config(&mut self, params: &Params, _: &Context) -> Outcome<Value> {
+    pub(super) fn get_config(&mut self, params: &Params, context: &Context) -> Outcome<Value> {
         let row = self.require(params, "id", Kind::Cluster)?;
         let cluster = &self.clusters[row];
         let name = &cluster.name;
@@ -31,8 +31,10 @@ impl CloudStackSim {
             !cluster.set_up,
             "Config not found for Kubernetes cluster : {name}"
         );
-        let config = kubeconfig(&format!("https://{}:6443", api_address(cluster, row)));
-        let config = json!({"id": Kind::Cluster.id(row), "name": name, "configdata": config});
+        let id = Kind::Cluster.id(row);
+        let server = format!("https://{}:6443", api_address(cluster, row));
+        let config = kubeconfig(&server, context.api_access(&id));
+        let config = json!({"id": id, "name": name, "configdata": config});
         Ok(json!({"clusterconfig": config}))
     }
 }
@@ -47,7 +49,7 @@ pub(super) fn client_key() -> String {
 }
 
 /// Every cluster's has the same names, since `kubeadm` writes it.
-fn kubeconfig(server: &str) -> String {
+fn kubeconfig(server: &str, access: Option<&ApiAccess>) -> String {
     let kubeconfig = Kubeconfig {
         cluster: "kubernetes",
         user: "kubernetes-admin",
@@ -59,5 +61,5 @@ fn kubeconfig(server: &str) -> String {
             key: client_key(),
         },
     };
-    kubeconfig.to_yaml(Layout::Sorted)
+    kubeconfig.leading_to(access).to_yaml(Layout::Sorted)
 }

@@ -3,6 +3,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
+use crate::sim::ApiAccess;
+
 const PLUGIN_API: &str = "client.authentication.k8s.io/v1beta1";
 
 /// A PEM block in base64, as a kubeconfig holds certificates and keys.
@@ -65,7 +67,31 @@ pub enum Layout {
     NamesFirst,
 }
 
-impl Kubeconfig<'_> {
+impl<'a> Kubeconfig<'a> {
+    /// With `access`, it leads to that server, with credentials of the same kind. A plugin stays.
+    #[must_use]
+    pub fn leading_to(self, access: Option<&'a ApiAccess>) -> Self {
+        let Some(access) = access else {
+            return self;
+        };
+        let credentials = match self.credentials {
+            Credentials::Token(_) => Credentials::Token(access.token.clone()),
+            Credentials::Certificate { .. } => Credentials::Certificate {
+                certificate: access.certificate.clone(),
+                key: access.key.clone(),
+            },
+            plugin @ Credentials::Plugin { .. } => plugin,
+        };
+        Self {
+            cluster: self.cluster,
+            user: self.user,
+            context: self.context,
+            server: &access.server,
+            authority: &access.authority,
+            credentials,
+        }
+    }
+
     /// The document in YAML.
     pub fn to_yaml(&self, layout: Layout) -> String {
         let mut cluster = vec![

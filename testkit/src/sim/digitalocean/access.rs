@@ -47,7 +47,7 @@ fn grant(account: &Account, cluster: &Cluster, input: &Input) -> Answer<Timestam
 
 pub(super) fn credentials(account: &mut Account, cluster: &mut Cluster, input: &Input) -> Answer {
     let expires_at = grant(account, cluster, input)?;
-    let body = json!({
+    let mut body = json!({
         "server": endpoint(cluster),
         "certificate_authority_data": BASE64_STANDARD.encode(AUTHORITY),
         "client_certificate_data": null,
@@ -55,6 +55,11 @@ pub(super) fn credentials(account: &mut Account, cluster: &mut Cluster, input: &
         "token": mint(account),
         "expires_at": expires_at,
     });
+    if let Some(access) = input.context.api_access(&cluster.id) {
+        body["server"] = json!(access.server);
+        body["certificate_authority_data"] = json!(access.authority);
+        body["token"] = json!(access.token);
+    }
     Ok(Reply::json(200, &body))
 }
 
@@ -87,6 +92,7 @@ pub(super) fn kubeconfig(account: &mut Account, cluster: &mut Cluster, input: &I
         authority: &BASE64_STANDARD.encode(AUTHORITY),
         credentials,
     };
-    let yaml = kubeconfig.to_yaml(Layout::Sorted);
+    let access = input.context.api_access(&cluster.id);
+    let yaml = kubeconfig.leading_to(access).to_yaml(Layout::Sorted);
     Ok(Reply::text(200, "application/yaml", yaml))
 }

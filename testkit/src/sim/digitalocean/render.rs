@@ -10,8 +10,9 @@ use super::catalog::FEATURES;
 use super::nodes::Node;
 use super::state::{Cluster, NO_CAPACITY, Pool};
 
+/// Under a reserved domain, so that a kubeconfig leads to no real host.
 pub(super) fn endpoint(cluster: &Cluster) -> String {
-    format!("https://{}.k8s.ondigitalocean.com", cluster.id)
+    format!("https://{}.k8s.ondigitalocean.invalid", cluster.id)
 }
 
 pub(super) fn cluster(account: &Account, cluster: &Cluster, input: &Input) -> Value {

@@ -46,6 +46,9 @@ pub(super) fn list(sim: &mut GcpSim, input: &Input<'_>) -> Outcome<Reply> {
             {
                 let pools = render::listed_pools(cluster, context);
                 let mut body = render::cluster_with(sim, cluster, &pools);
+                if let Some(access) = context.api_access(&cluster.id()) {
+                    render::lead_to(&mut body, access);
+                }
                 mask.trim(&mut body);
                 texts.push(input.text_of(&body));
             }
@@ -65,7 +68,12 @@ pub(super) fn get(sim: &mut GcpSim, input: &Input<'_>) -> Outcome<Reply> {
     if input.context.finds_nothing() {
         return Err(Failure::no_cluster(&input.at.cluster_id()));
     }
-    Ok(input.reply(render::cluster(sim, sim.addressed(input)?)))
+    let cluster = sim.addressed(input)?;
+    let mut body = render::cluster(sim, cluster);
+    if let Some(access) = input.context.api_access(&cluster.id()) {
+        render::lead_to(&mut body, access);
+    }
+    Ok(input.reply(body))
 }
 
 pub(super) fn create(sim: &mut GcpSim, input: &Input<'_>) -> Outcome<Reply> {

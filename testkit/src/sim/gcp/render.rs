@@ -7,8 +7,8 @@ use super::pool::{Group, Pool};
 use super::state::{Cluster, Life, NEVER};
 use super::work::Work;
 use super::{GcpSim, encryption, places};
-use crate::sim::Context;
 use crate::sim::common::{DateFormat, Document, Version, digest, encoded_pem, fingerprint};
+use crate::sim::{ApiAccess, Context};
 
 const DATE: DateFormat = DateFormat::utc("%Y-%m-%dT%H:%M:%S+00:00");
 /// A real certificate has about as many lines.
@@ -128,7 +128,8 @@ fn add_ranges(body: &mut Value, cluster: &Cluster) {
     body["ipAllocationPolicy"]["clusterSecondaryRangeName"] = pod_range(cluster);
 }
 
-/// The addresses and the certificate, and the deprecated twins of the endpoints' settings.
+/// The addresses and the certificate, and the deprecated twins of the endpoints' settings. Names
+/// and addresses are reserved ones, so that a kubeconfig leads to no real host.
 fn add_endpoints(body: &mut Value, cluster: &Cluster, unique: &str) {
     let mut config = body.extract("controlPlaneEndpointsConfig");
     let by_ip = &config["ipEndpointsConfig"];
@@ -142,12 +143,12 @@ fn add_endpoints(body: &mut Value, cluster: &Cluster, unique: &str) {
 
     if cluster.life != Life::Creating {
         let number = places::project_number(&cluster.project);
-        let dns = format!("gke-{unique:.36}-{number}.{}.gke.goog", cluster.location);
+        let dns = format!("gke-{unique:.36}-{number}.{}.gke.invalid", cluster.location);
         config["dnsEndpointConfig"]["endpoint"] = json!(dns);
         body["endpoint"] = dns.into();
         let host = cluster.serial % 250 + 2;
         for (field, address, exists) in [
-            ("privateEndpoint", format!("10.128.0.{host}"), has_ips),
+            ("privateEndpoint", format!("198.51.100.{host}"), has_ips),
             ("publicEndpoint", format!("203.0.113.{host}"), is_public),
         ] {
             if exists {
@@ -160,6 +161,32 @@ fn add_endpoints(body: &mut Value, cluster: &Cluster, unique: &str) {
         body["masterAuth"]["clusterCaCertificate"] = encoded_pem("CERTIFICATE", &content).into();
     }
     body["controlPlaneEndpointsConfig"] = config;
+}
+
+/// Points each IP endpoint that a cluster's `body` has at an API server.
+pub(super) fn lead_to(body: &mut Value, access: &ApiAccess) {
+    let host = access.server.trim_start_matches("https://");
+    for (pointer, value) in [
+        ("/endpoint", host),
+        ("/privateClusterConfig/privateEndpoint", host),
+        ("/privateClusterConfig/publicEndpoint", host),
+        (
+            "/controlPlaneEndpointsConfig/ipEndpointsConfig/privateEndpoint",
+            host,
+        ),
+        (
+            "/controlPlaneEndpointsConfig/ipEndpointsConfig/publicEndpoint",
+            host,
+        ),
+        (
+            "/masterAuth/clusterCaCertificate",
+            access.authority.as_str(),
+        ),
+    ] {
+        if let Some(field) = body.pointer_mut(pointer) {
+            *field = value.into();
+        }
+    }
 }
 
 pub(super) fn pool(sim: &GcpSim, cluster: &Cluster, pool: &Pool) -> Value {

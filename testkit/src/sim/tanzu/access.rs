@@ -44,6 +44,7 @@ pub(super) fn kubeconfig(sim: &mut TanzuSim, input: &Input) -> Answer {
             env: vec![("CLUSTER_SECRET", KUBECONFIG_SECRET)],
         },
     };
+    let kubeconfig = kubeconfig.leading_to(input.context.api_access(&cluster.id()));
     let encoded = BASE64_STANDARD.encode(kubeconfig.to_yaml(Layout::NamesFirst));
     sim.kubeconfigs.insert(encoded.clone());
     Ok(json!({"status": "READY", "endpoint": endpoint, "kubeconfig": encoded}))
