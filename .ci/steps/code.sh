@@ -48,7 +48,7 @@ dependencies_of() {
 check_features() {
   local package features all="${clouds[*]}" found
   for package in anykube anykube-testkit anykube-cli; do
-    for features in "" "${clouds[@]}" "$all"; do
+    for features in "" "${clouds[@]}" kubernetes "$all"; do
       echo "$package [$features]"
       cargo clippy --quiet --locked -p "$package" --no-default-features --features "$features" -- --deny warnings
     done
@@ -57,6 +57,13 @@ check_features() {
     found=$(dependencies_of -p anykube --features "$features" | grep '^anykube-' | xargs)
     [ "$found" = "$(printf 'anykube-%s\n' core http "$features" | sort | xargs)" ] || fail "$features brings $found"
   done
+  for package in anykube anykube-testkit anykube-cli; do
+    found=$(dependencies_of -p "$package" --no-default-features --features "$all")
+    if grep -E '^(kube|k8s|anykube-kubernetes)' <<<"$found"; then fail "$package brings a Kubernetes client unasked"; fi
+  done
+  found=$(dependencies_of -p anykube --features kubernetes)
+  grep -qx kube <<<"$found" || fail "kubernetes does not bring kube"
+  if grep -x "${clouds[@]/#/-eanykube-}" <<<"$found"; then fail "kubernetes brings a cloud"; fi
   found=$(dependencies_of -p anykube-core --all-features)
   if grep -Ex 'http|hyper|reqwest|rustls' <<<"$found"; then fail "core brings HTTP"; fi
   if grep -rniE 'digitalocean|alibaba|alicloud|amazon|azure|google|\b(aks|aws|eks|gcp|gke)\b|cloudstack|tanzu' core/src; then

@@ -1,4 +1,4 @@
-# Checks by what we did not write: the vendors' own clients, API descriptions and sample replies, and moto.
+# Checks by what we did not write: the vendors' own clients, API descriptions and sample replies, moto and Kubernetes.
 
 # for_aws_tools COMMAND...: keeps the AWS tools from every file and metadata address. The keys, the region and
 # the endpoint on loopback are the caller's to set.
@@ -71,6 +71,22 @@ check_moto() (
   for _ in $(seq 600); do grep -qs 'Running on' "$log" || sleep 0.1; done
   grep -q 'Running on' "$log" || fail "moto did not start: $(cat "$log")"
   ANYKUBE_MOTO_PORT=$port cargo test --quiet --locked --workspace --all-features --test moto -- --ignored
+)
+
+has_kubernetes() {
+  command -v kube-apiserver >/dev/null && command -v etcd >/dev/null
+}
+
+# Drains and node checks, on a real API server.
+check_kubernetes() (
+  PATH=$PATH:$tools/kubernetes/bin
+  if ! has_kubernetes; then
+    command -v micromamba >/dev/null || fail "put kube-apiserver 1.34 and etcd on PATH, or micromamba to install them"
+    micromamba create --quiet --yes --prefix "$tools/kubernetes" --channel conda-forge kubernetes-server=1.34 etcd
+    has_kubernetes || fail "micromamba did not install kube-apiserver and etcd"
+  fi
+  # With this flag, a case that cannot start them fails instead of being ignored.
+  cargo test --quiet --locked --workspace --all-features --test kubernetes -- --include-ignored
 )
 
 # Takes every sample manifest through its life.
