@@ -1,0 +1,153 @@
+//! One turn of a drain: read the cloud and the cluster, and do the next thing that they call for.
+
+use anykube_core::provider::NodeLabel;
+use anykube_core::{Error, ErrorKind, NodePool, Phase, Scaling};
+use jiff::Timestamp;
+
+use super::cordon;
+use super::evict::evict;
+use super::fit::{self, Volumes};
+use super::pods::{self, Pods};
+use super::roles::{Removal, Roles};
+use crate::api::Api;
+use crate::objects::Node;
+use crate::pools;
+use crate::wait::{Verdict, Wait, some_of};
+
+/// Keeps a turn short on a very large pool.
+const MOST_CORDONS: usize = 512;
+
+/// `None` once the pool is drained.
+pub(super) async fn take(api: &Api<'_>, removal: &Removal<'_>) -> Verdict {
+    let pools = pools::read(api.provider, api.cluster).await?;
+    let listed = pools.iter().find(|pool| pool.id == removal.pool.id);
+    let pool = listed.unwrap_or(removal.pool);
+    if pool.state.phase == Phase::Deleting {
+        return Ok(None);
+    }
+    let nodes = api.nodes().await?;
+    let roles = Roles::new(removal, &pools, &nodes);
+    if let Some(wait) = reopen(api, &roles).await? {
+        return Ok(Some(wait));
+    }
+    if roles.own.is_empty() {
+        return check_empty(pool, removal.label, &nodes);
+    }
+
+    let mark = cordon::mark(removal.owner, &pool.id);
+    let is_ours = |node: &&Node| node.spec.unschedulable && node.mark() == Some(mark.as_str());
+    let has_begun = roles.own.iter().any(is_ours);
+    let mut open = roles.own.clone();
+    open.retain(|node| !node.spec.unschedulable);
+    open.truncate(MOST_CORDONS);
+    // An autoscaler's new node must not fill up while something else is waited for.
+    if has_begun && !open.is_empty() {
+        return close(api, pool, &open, &mark).await;
+    }
+    if let Some(obstacle) = roles.obstacle() {
+        return Ok(Some(Wait::new(obstacle)));
+    }
+
+    let listed = pods::list(api, &roles.own, nodes.len()).await?;
+    let pods = Pods::sort(&listed, &roles.own, Timestamp::now())?;
+    let moving = [pods.running.as_slice(), pods.returned.as_slice()].concat();
+    let volumes = Volumes::of(api, &moving).await?;
+    if let Some(wait) = fit::check(&moving, &roles.remaining, &volumes, &roles.empty_pools)? {
+        return Ok(Some(wait));
+    }
+    if !open.is_empty() {
+        return close(api, pool, &open, &mark).await;
+    }
+    move_pods(api, pool, &pods).await
+}
+
+/// Lifts our cordons from the nodes that are to stay. `None` if they had none.
+pub(super) async fn reopen(api: &Api<'_>, roles: &Roles<'_>) -> Verdict {
+    if roles.to_uncordon.is_empty() {
+        return Ok(None);
+    }
+    cordon::uncordon(api, &roles.to_uncordon).await?;
+    let wait = Wait::new("uncordoning the nodes that are to stay");
+    Ok(Some(wait.moved(true)))
+}
+
+/// Ends the turn, as only a listing that is made after the cordons shows every pod.
+async fn close(api: &Api<'_>, pool: &NodePool, nodes: &[&Node], mark: &str) -> Verdict {
+    cordon::cordon(api, nodes, mark).await?;
+    let wait = Wait::new(format!("cordoning pool {}", pool.name));
+    Ok(Some(wait.moved(true)))
+}
+
+async fn move_pods(api: &Api<'_>, pool: &NodePool, pods: &Pods<'_>) -> Verdict {
+    // Pods that come back cannot be waited out. They go last, and it is enough that their budgets
+    // let all of them go at once.
+    let is_last_round = pods.running.is_empty() && pods.ending.is_empty();
+    let leaving = if is_last_round {
+        &pods.returned
+    } else {
+        &pods.running
+    };
+    let evictions = evict(api, leaving).await?;
+    let accepted = evictions.accepted;
+    if is_last_round && accepted == leaving.len() {
+        return Ok(None);
+    }
+
+    let count = pods.count();
+    let noun = if count == 1 { "pod" } else { "pods" };
+    let mut reason = format!("draining pool {}: {count} {noun} left", pool.name);
+    if let Some(obstacles) = evictions.obstacles() {
+        reason += &format!("; {obstacles}");
+    }
+    if !pods.ending.is_empty() {
+        let names = pods.ending.iter().map(|pod| pod.full_name()).collect();
+        reason += &format!("; waiting for {} to end", some_of(names));
+    }
+    Ok(Some(Wait::new(reason).moved(accepted > 0)))
+}
+
+/// For a pool of which Kubernetes shows no node. That could be a wrong label or a wrong cluster, so
+/// it counts as drained only if the cloud agrees.
+fn check_empty(pool: &NodePool, label: NodeLabel, nodes: &[Node]) -> Verdict {
+    let key = label.key();
+    let claim = match pools::size(pool) {
+        Some(0) => return Ok(None),
+        Some(_) => "has nodes",
+        None if nodes.iter().any(|node| node.label(key).is_some()) => return Ok(None),
+        None => "may have nodes",
+    };
+    let message = format!(
+        "the cloud says that pool {} {claim}, but Kubernetes shows none with the label {key}={}",
+        pool.name,
+        label.value(pool)
+    );
+    // Nodes may be about to join, or have just left.
+    if pool.state.is_changing() || matches!(pool.scaling, Some(Scaling::Auto { .. })) {
+        return Ok(Some(Wait::new(message)));
+    }
+    let hint = "if they never joined the cluster, go without `--drain`";
+    Err(Error::new(ErrorKind::Refused, message).with_hint(hint))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixtures::{LABEL, node, pool};
+
+    #[test]
+    fn a_pool_that_kubernetes_does_not_show_is_drained_only_if_it_has_no_nodes() {
+        let others = [node("new-1", "new")];
+        assert_eq!(check_empty(&pool("old", 0), LABEL, &others), Ok(None));
+
+        let mut old = pool("old", 2);
+        let error = check_empty(&old, LABEL, &others).unwrap_err();
+        assert!(error.message().ends_with("none with the label pool=old"));
+        old.scaling = Some(Scaling::Auto { min: 0, max: 5 });
+        assert!(check_empty(&old, LABEL, &others).unwrap().is_some());
+
+        // Where the cloud hides the count, other nodes have to show that the label is in use.
+        old.count = None;
+        assert!(check_empty(&old, LABEL, &[]).unwrap().is_some());
+        assert_eq!(check_empty(&old, LABEL, &others), Ok(None));
+    }
+}
