@@ -204,7 +204,11 @@ impl Simulator {
         let cloud = self.lock();
         let mut secrets = cloud.simulation.secrets();
         for access in cloud.api_access.values() {
-            secrets.extend([access.token.clone(), access.key.clone()]);
+            for secret in [&access.token, &access.key] {
+                if !secret.is_empty() {
+                    secrets.push(secret.clone());
+                }
+            }
         }
         secrets
     }
