@@ -26,7 +26,7 @@ pub struct BoundsPreview {
     pub from: Scaling,
     /// The bounds that it would have.
     pub to: Scaling,
-    /// Its nodes now, and once they lie within the new bounds.
+    /// Its nodes now, and once it has the new bounds.
     pub nodes: NodeCounts,
 }
 
@@ -60,6 +60,7 @@ impl MoveBounds {
         if from != to {
             let update = NodePoolUpdate::default().scaling(to);
             update.check(rules, Some(cluster), pool)?;
+            rules.count_after_bounds(to, pool)?;
         }
         let view = PoolView {
             rules,
@@ -67,7 +68,7 @@ impl MoveBounds {
             owner: cluster.owner.as_deref().unwrap_or_default(),
             spec_options: &Options::default(),
         };
-        let nodes = view.resized(pool, Some(to));
+        let nodes = view.resized_in_place(pool, Some(to));
         Ok(BoundsPreview { from, to, nodes })
     }
 

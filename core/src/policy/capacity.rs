@@ -61,6 +61,17 @@ impl PoolView<'_> {
         }
     }
 
+    /// Like [`resized`](Self::resized), for a pool that stays: its cloud may leave it more nodes.
+    pub(crate) fn resized_in_place(self, pool: &NodePool, scaling: Option<Scaling>) -> NodeCounts {
+        let mut nodes = self.resized(pool, scaling);
+        if let Some(bounds @ Scaling::Auto { .. }) = scaling
+            && let Ok(Some(count)) = self.rules.count_after_bounds(bounds, pool)
+        {
+            nodes.after = nodes.after.max(count);
+        }
+        nodes
+    }
+
     /// A pool whose count is hidden may have to grow where it seems to shrink. These bounds make
     /// sure that it has the nodes that `want` asks for, before other pools give up theirs.
     pub(crate) fn raised_floor(self, want: &NodePoolSpec, pool: &NodePool) -> Option<Scaling> {

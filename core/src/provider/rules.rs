@@ -1,7 +1,7 @@
 use super::{Constraints, OptionTypes};
 use crate::{
     Addon, AddonId, AddonSpec, Capabilities, Cluster, ClusterSpec, ClusterUpdate, Connection, Edit,
-    Fault, NodePool, NodePoolSpec, NodePoolUpdate, Options, Provider, Result, Scope,
+    Fault, NodePool, NodePoolSpec, NodePoolUpdate, Options, Provider, Result, Scaling, Scope,
 };
 
 /// What a [`Registry`](crate::Registry) needs to know about a cloud in order to read its manifests
@@ -109,6 +109,16 @@ pub trait Rules: Send + Sync {
     fn count_after_cluster_edit(&self, edit: &Edit, pool: &NodePool) -> Option<u32> {
         let _ = (edit, pool);
         None
+    }
+
+    /// How many nodes `seen` has once it is given these `bounds` in place, where that may be more
+    /// than the nearest count within them. Plans and previews show it.
+    ///
+    /// # Errors
+    /// `Invalid` if the pool cannot be brought within them.
+    fn count_after_bounds(&self, bounds: Scaling, seen: &NodePool) -> Result<Option<u32>> {
+        let _ = (bounds, seen);
+        Ok(None)
     }
 
     /// The part of a spec that the create call itself can carry. Core makes up the difference

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anykube_core::provider::{AddonFacts, Change, Constraints, Effect, OptionTypes, Rules};
 use anykube_core::{
     AddonSpec, Capabilities, Cluster, ClusterSpec, ClusterUpdate, Edit, Fault, Feature, Impact,
-    NodePool, NodePoolSpec, NodePoolUpdate, Options, Pools, Scope,
+    NodePool, NodePoolSpec, NodePoolUpdate, Options, Pools, Result, Scaling, Scope,
 };
 
 use crate::catalog::CHANNEL;
@@ -100,6 +100,10 @@ impl Rules for GcpRules {
 
     fn count_after_cluster_edit(&self, edit: &Edit, seen: &NodePool) -> Option<u32> {
         cluster::count_after(edit, seen)
+    }
+
+    fn count_after_bounds(&self, bounds: Scaling, seen: &NodePool) -> Result<Option<u32>> {
+        pool::size::count_after_bounds(seen, bounds, pool::size::zones_of(seen))
     }
 
     fn pool_deletion_warning(&self, seen: &NodePool) -> Option<String> {

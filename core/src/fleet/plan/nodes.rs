@@ -1,6 +1,6 @@
 //! A whole cluster's nodes, before and after its steps.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Plan;
 use crate::policy::capacity::{check_size_was_read, shows_its_size};
@@ -58,6 +58,7 @@ pub(super) fn changed(
 
     let mut counts = NONE;
     let mut new_sizes: HashMap<&PoolId, Option<Scaling>> = HashMap::new();
+    let mut updated: HashSet<&PoolId> = HashSet::new();
     for step in steps {
         let resizes = step.edits.iter().any(|edit| edit.kind() == Field::Scaling);
         match &step.action {
@@ -72,6 +73,7 @@ pub(super) fn changed(
                 counts.after = counts.after.saturating_add(wanted_size(name)?.least());
             }
             Action::UpdatePool { name, id: Some(id) } if resizes => {
+                updated.insert(id);
                 new_sizes.insert(id, wanted_size(name));
             }
             Action::ReplacePool { name, id } => {
@@ -98,7 +100,12 @@ pub(super) fn changed(
         if is_stopped && starts && size.or(pool.scaling).is_none() {
             size = Some(wanted_size(pool.spec_name())?);
         }
-        counts = sum(counts, view.resized(pool, size));
+        let nodes = if updated.contains(&pool.id) {
+            view.resized_in_place(pool, size)
+        } else {
+            view.resized(pool, size)
+        };
+        counts = sum(counts, nodes);
     }
 
     if is_stopped {

@@ -201,6 +201,8 @@ anykube_testkit::suite! {
         pools::sizes::uneven_zones_are_seen_and_lose_no_node_unannounced,
         pools::sizes::a_raised_minimum_brings_nodes_and_ends_none,
         pools::sizes::a_lower_maximum_ends_only_the_nodes_that_the_plan_shows,
+        pools::sizes::moved_bounds_show_their_real_count_and_never_pass_the_maximum,
+        pools::sizes::a_plan_promises_no_shrink_to_a_maximum_that_stays,
         pools::sizes::the_autoscaler_stops_before_a_count_is_set,
         pools::sizes::bounds_for_each_zone_are_read_and_rewritten_as_totals,
         pools::sizes::a_new_zone_needs_the_total_that_it_makes,

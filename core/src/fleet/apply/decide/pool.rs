@@ -184,7 +184,7 @@ impl<'a> Decider<'a> {
         let diff = self.planned_part(wanted.diff(self.task.rules, Some(view.cluster), pool))?;
         let update = wanted.limited_to(&diff);
 
-        let nodes = view.resized(pool, update.scaling);
+        let nodes = view.resized_in_place(pool, update.scaling);
         let shrinks = nodes.falls() && self.step.impact == Impact::Destructive;
         let demotes = required::demotes(self.task.rules, pool, &update.options);
         if (shrinks || demotes)

@@ -45,7 +45,7 @@ impl Planner<'_> {
             id: (!self.is_new).then(|| pool.id.clone()),
         };
         let mut edits = diff.edits();
-        let nodes = view.resized(pool, want.scaling);
+        let nodes = view.resized_in_place(pool, want.scaling);
         let shrinks = nodes.falls() && edits.iter().any(|edit| edit.kind() == Field::Scaling);
         let starts_repelling =
             want.taints.as_deref().is_some_and(repels_pods) && !repels_pods(&pool.taints);

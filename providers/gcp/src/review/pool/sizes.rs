@@ -5,27 +5,18 @@ use anykube_core::{Fault, NodePool, Scaling};
 
 use super::Wanted;
 use crate::convert::pool::size::{fullest_zone, has_bounds_per_zone};
-use crate::rules::pool::size::{division_fault, size_for_bounds, size_for_maximum, zones_of};
+use crate::rules::pool::size::{
+    division_fault, maximum_fault, size_for_bounds, size_for_maximum, zones_of,
+};
 
 pub(super) fn new_pool_fault(wanted: &Wanted<'_>, zones: u32) -> Option<Fault> {
     match wanted.spec.scaling? {
         Scaling::Fixed(count) => division_fault(&wanted.at, count, zones),
         Scaling::Auto { min, max } => {
             let size = min.div_ceil(zones).saturating_mul(zones);
-            above_maximum(wanted, size, max, zones)
+            maximum_fault(&wanted.at, size, max, zones)
         }
     }
-}
-
-fn above_maximum(wanted: &Wanted<'_>, size: u32, max: u32, zones: u32) -> Option<Fault> {
-    (size > max).then(|| {
-        let message = format!(
-            "GKE gives each of the pool's {zones} zones the same number of nodes, which makes \
-             {size}, above the maximum of {max}"
-        );
-        let hint = format!("bounds are totals over all zones: allow {size} nodes");
-        wanted.fault("autoscale", message).hint(hint)
-    })
 }
 
 /// For a pool that stays, and will have this many `zones`.
@@ -47,11 +38,18 @@ pub(super) fn review_change(wanted: &Wanted<'_>, pool: &NodePool, zones: u32, re
             // Where rounding leaves no resize to make, the pool would stay above its maximum.
             let size = size_for_bounds(pool, bounds, zones);
             let Some(size) = size.or_else(|| size_for_maximum(pool, max, zones)) else {
+                if count > max {
+                    review.warnings.push(format!(
+                        "pool {} keeps its {count} nodes, above the maximum of {max} that it has \
+                         already; only its autoscaler removes them",
+                        pool.name
+                    ));
+                }
                 return;
             };
             review
                 .faults
-                .extend(above_maximum(wanted, size, max, zones));
+                .extend(maximum_fault(&wanted.at, size, max, zones));
             if size != bounds.clamp(count) {
                 review.warnings.push(format!(
                     "pool {} is brought to {size} nodes, as each of its zones gets the same number",

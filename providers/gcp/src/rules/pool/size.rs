@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anykube_core::provider::Effect;
-use anykube_core::{Edit, Fault, NodePool, Options, Phase, Scaling};
+use anykube_core::{Edit, Error, Fault, NodePool, Options, Phase, Result, Scaling};
 use serde::Deserialize;
 
 use crate::convert::pool::size::{fullest_zone, nodes_in, unknown, zones_in};
@@ -69,6 +69,36 @@ pub(crate) fn size_for_maximum(pool: &NodePool, max: u32, zones: u32) -> Option<
     };
     let size = max.div_ceil(zones).saturating_mul(zones);
     (lowers_max && pool.count? > max).then_some(size)
+}
+
+/// The fault in the bounds of the pool `at`, if its zones make a `size` above their maximum.
+pub(crate) fn maximum_fault(at: &str, size: u32, max: u32, zones: u32) -> Option<Fault> {
+    (size > max).then(|| {
+        let message = format!(
+            "GKE gives each of the pool's {zones} zones the same number of nodes, which makes \
+             {size}, above the maximum of {max}"
+        );
+        let hint = format!("bounds are totals over all zones: allow {size} nodes");
+        Fault::new(format!("{at}.autoscale"), message).hint(hint)
+    })
+}
+
+/// The pool's count with these bounds, unless it lies within them already. It is an error if they
+/// call for a resize that would pass their maximum.
+pub(crate) fn count_after_bounds(
+    pool: &NodePool,
+    bounds: Scaling,
+    zones: u32,
+) -> Result<Option<u32>> {
+    let Scaling::Auto { max, .. } = bounds else {
+        return Ok(None);
+    };
+    let size = size_for_bounds(pool, bounds, zones);
+    let Some(size) = size.or_else(|| size_for_maximum(pool, max, zones)) else {
+        return Ok(pool.count.filter(|count| *count > max));
+    };
+    Error::check(Vec::from_iter(maximum_fault("pool", size, max, zones)))?;
+    Ok(Some(size))
 }
 
 pub(super) fn effect(edit: &Edit, pool: &NodePool) -> Option<Effect> {

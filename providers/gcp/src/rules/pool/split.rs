@@ -12,7 +12,7 @@
 
 use anykube_core::{Error, NodePool, NodePoolUpdate, Result, Scaling};
 
-use super::size::{division_fault, size_for_bounds, zones_named, zones_of};
+use super::size::{count_after_bounds, division_fault, size_for_bounds, zones_named, zones_of};
 use super::{DISK, ROLLING, ZONES, conflicts};
 use crate::PoolOptions;
 use crate::rules::GcpRules;
@@ -50,7 +50,7 @@ pub(crate) fn split(mut update: NodePoolUpdate, seen: &NodePool) -> Vec<NodePool
 }
 
 /// What core's check of an update leaves out: settings that exclude each other, and a new count
-/// that the zones do not divide.
+/// or bounds that the zones do not fit.
 pub(crate) fn check_update(update: &NodePoolUpdate, seen: &NodePool) -> Result<()> {
     let options: PoolOptions = update.options.get()?;
     let mut faults = conflicts("pool", update.scaling, &options);
@@ -59,7 +59,16 @@ pub(crate) fn check_update(update: &NodePoolUpdate, seen: &NodePool) -> Result<(
     {
         faults.extend(division_fault("pool", count, zones_after(update, seen)));
     }
-    Error::check(faults)
+    Error::check(faults)?;
+    // A successor has to reach the old pool's count, even if rounding takes it past its maximum.
+    let succession = seen.marks.succession.as_ref();
+    let is_taking_over = succession.is_some_and(|mark| !mark.is_finished());
+    if let (Some(bounds), None) = (update.scaling, update.count)
+        && !is_taking_over
+    {
+        count_after_bounds(seen, bounds, zones_after(update, seen))?;
+    }
+    Ok(())
 }
 
 fn zones_after(update: &NodePoolUpdate, seen: &NodePool) -> u32 {

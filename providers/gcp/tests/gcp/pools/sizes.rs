@@ -1,6 +1,6 @@
 //! Counts and bounds as totals over a pool's zones.
 
-use anykube_core::{ErrorKind, Impact, ProviderExt};
+use anykube_core::{ErrorKind, Impact, MoveBounds, ProviderExt};
 use anykube_gcp::ClusterOptions;
 use anykube_testkit::suite::{TestResult, World};
 use serde_json::json;
@@ -166,5 +166,47 @@ pub(crate) async fn the_clusters_zones_move_every_pools_total() -> TestResult {
     converge(&world, &with(&ZONES, 9)).await?;
 
     assert_eq!(zone_counts(&world), [3, 3, 3]);
+    Ok(())
+}
+
+pub(crate) async fn moved_bounds_show_their_real_count_and_never_pass_the_maximum() -> TestResult {
+    let world = World::new(crate::harness());
+    let spec = prod(&world, web(&json!({})).autoscale(1..=4));
+    converge(&world, &spec).await?;
+    let found = world.fleet([&spec]).find("prod").await?;
+    let pool = found.find_pool("web").await?;
+    let cluster = found.cluster.reference();
+    let provider = world.provider();
+    let preview = |request: MoveBounds| request.preview(provider.rules(), &found.cluster, &pool);
+    world.clear_log();
+
+    let tight = MoveBounds::default().min(4);
+    let moved = provider.move_bounds(&cluster, "web", tight).await;
+    for error in [preview(tight).unwrap_err(), moved.unwrap_err()] {
+        assert_says(&error.to_string(), &["above the maximum of 4"]);
+    }
+    assert!(world.writes().is_empty());
+
+    let roomy = tight.max(7);
+    assert_eq!(preview(roomy)?.nodes.after, 6);
+    provider.move_bounds(&cluster, "web", roomy).await?;
+    assert_eq!(zone_counts(&world), [2, 2, 2]);
+    Ok(())
+}
+
+pub(crate) async fn a_plan_promises_no_shrink_to_a_maximum_that_stays() -> TestResult {
+    let world = World::new(crate::harness());
+    let with = |min| prod(&world, web(&json!({})).autoscale(min..=4));
+    converge(&world, &with(3)).await?;
+    set_zone_counts(&world, &[2, 2, 2]);
+
+    let lower = plan(&world, &with(1)).await?;
+    assert_eq!(impacts(&lower), [Impact::InPlace]);
+    let nodes = lower.nodes().unwrap();
+    assert_eq!(nodes.before, nodes.after);
+    assert_says(&warnings(&lower), &["keeps its 6 nodes"]);
+    converge(&world, &with(1)).await?;
+
+    assert_eq!(zone_counts(&world), [2, 2, 2]);
     Ok(())
 }
