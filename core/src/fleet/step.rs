@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::policy::in_place::Resource;
 use crate::{
-    AddonId, AssociatedResource, ClusterRef, DeleteCluster, Edit, Impact, NodeCounts, PoolId,
-    Version,
+    AddonId, AssociatedResource, ClusterRef, DeleteCluster, Edit, Impact, NodeCounts, NodePool,
+    PoolId, Scaling, Version,
 };
 
 /// One thing to do to a cluster. It may take several writes.
@@ -24,6 +24,9 @@ pub struct Step {
     /// For a step that takes running nodes away: how many its pool or cluster has, and will have.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub nodes: Option<NodeCounts>,
+    /// For a step that deletes or replaces an autoscaled pool: the maximum that the pool had.
+    #[serde(default, rename = "maxNodes", skip_serializing_if = "Option::is_none")]
+    pub(crate) max_nodes: Option<u32>,
     /// For a step that replaces a pool: the name under which its successor is built.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub successor: Option<String>,
@@ -38,6 +41,7 @@ impl Step {
             impact,
             edits,
             nodes: None,
+            max_nodes: None,
             successor: None,
         }
     }
@@ -56,6 +60,20 @@ impl Step {
             nodes: (nodes.before > 0).then_some(nodes),
             ..Self::new(action, Impact::Destructive, edits)
         }
+    }
+
+    /// A step that ends all nodes of `pool`.
+    pub(crate) fn removal(
+        action: Action,
+        edits: Vec<Edit>,
+        pool: &NodePool,
+        nodes: NodeCounts,
+    ) -> Self {
+        let mut step = Self::destructive(action, edits, nodes);
+        if let Some(Scaling::Auto { max, .. }) = pool.scaling {
+            step.max_nodes = Some(max);
+        }
+        step
     }
 }
 

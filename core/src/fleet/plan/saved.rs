@@ -141,13 +141,15 @@ pub(super) fn check(fresh: &ClusterPlan, saved: Option<&ClusterPlan>) -> Result<
                 .push(step);
         }
     }
+    let was_counted = saved.is_some_and(|saved| saved.nodes.is_some());
     for step in fresh.steps.iter().filter(|step| !is_routine(step)) {
         let related = reviewed
             .get(&step.action.target_name())
             .map_or(&[][..], Vec::as_slice);
-        if !related.iter().any(|old| covers(old, step)) {
+        let allows = |old: &&Step| covers(old, step) && !removes_unreviewed(old, step, was_counted);
+        if !related.iter().any(allows) {
             let same_action = related.iter().find(|old| old.action == step.action);
-            return Err(not_reviewed(step, same_action.copied()));
+            return Err(not_reviewed(step, same_action.copied(), was_counted));
         }
     }
     Ok(())
@@ -158,9 +160,12 @@ fn is_routine(step: &Step) -> bool {
 }
 
 /// The error for a `fresh` step that is not covered. `reviewed` is a saved one with its action.
-fn not_reviewed(fresh: &Step, reviewed: Option<&Step>) -> Error {
+fn not_reviewed(fresh: &Step, reviewed: Option<&Step>, was_counted: bool) -> Error {
     let detail = match (reviewed, fresh.nodes) {
-        (Some(reviewed), Some(nodes)) if shrinks_unreviewed(reviewed, fresh) => {
+        (Some(reviewed), Some(nodes))
+            if shrinks_unreviewed(reviewed, fresh)
+                || removes_unreviewed(reviewed, fresh, was_counted) =>
+        {
             format!("nodes: {nodes}")
         }
         _ => {
@@ -183,6 +188,22 @@ fn shrinks_unreviewed(reviewed: &Step, fresh: &Step) -> bool {
         .iter()
         .any(|edit| edit.kind() == Field::Scaling && edit.from.is_object());
     autoscales && fresh.impact == Impact::Destructive && reviewed.impact != Impact::Destructive
+}
+
+/// Whether a pool that is to go has more nodes than at the review, and more than its autoscaler
+/// could have given it then. A step without nodes had none, unless its plan was not counted.
+fn removes_unreviewed(reviewed: &Step, fresh: &Step, was_counted: bool) -> bool {
+    let removes = matches!(
+        fresh.action,
+        Action::PrunePool { .. } | Action::ReplacePool { .. } | Action::DeleteSuccessor { .. }
+    );
+    let shown = match reviewed.nodes {
+        Some(nodes) => nodes.before,
+        None if was_counted => 0,
+        None => return false,
+    };
+    let allowed = shown.max(reviewed.max_nodes.unwrap_or(0));
+    removes && fresh.nodes.is_some_and(|nodes| nodes.before > allowed)
 }
 
 /// Marking a successor as finished changes nothing that anybody has to review.

@@ -2,7 +2,7 @@
 
 use anykube_core::{Condition, DeleteCluster, Feature, Fleet, Plan, RunState, Scaling};
 
-use super::resized;
+use super::{assert_mentions, resized, verdict};
 use crate::suite::case::{Case, case};
 use crate::suite::{TestResult, World};
 
@@ -18,6 +18,13 @@ pub(super) fn cases() -> Vec<Case> {
         case!(new_bounds_move_the_total_only_as_far_as_they_must).with(Feature::Autoscaling),
         case!(a_stopped_cluster_has_no_nodes).with(Feature::StopCluster),
         case!(a_cluster_that_a_saved_plan_refuses_is_not_counted).core_only(),
+        case!(a_saved_plan_prunes_no_more_nodes_than_it_showed)
+            .core_only()
+            .with_several_pools(),
+        case!(a_saved_plan_prunes_a_pool_that_grew_within_its_bounds)
+            .core_only()
+            .with_several_pools()
+            .with(Feature::Autoscaling),
     ]
 }
 
@@ -98,5 +105,45 @@ async fn a_cluster_that_a_saved_plan_refuses_is_not_counted(world: &World) -> Te
 
     assert_eq!(plan.clusters[0].condition, Condition::Refused, "{plan}");
     assert_eq!(totals(&plan), None, "{plan}");
+    Ok(())
+}
+
+/// A fleet that prunes the pool `old`, and its plan from when that pool was of the first size.
+async fn pruning_after_a_resize(world: &World, sizes: [Scaling; 2]) -> TestResult<(Fleet, Plan)> {
+    let [first, second] = sizes.map(|size| {
+        let mut pool = world.pool("old");
+        pool.scaling = Some(size);
+        world.spec("prod").node_pool(pool)
+    });
+    world.given(&first).await?;
+    let fleet = world.fleet([&world.spec("prod")]).prune(true);
+    let saved = serde_json::to_string(&fleet.plan().await?)?;
+    world.converge(&world.fleet([&second])).await?;
+    Ok((fleet, serde_json::from_str(&saved)?))
+}
+
+async fn a_saved_plan_prunes_no_more_nodes_than_it_showed(world: &World) -> TestResult {
+    let (fleet, mut saved) = pruning_after_a_resize(world, [2, 5].map(Scaling::Fixed)).await?;
+
+    let refusal = verdict(&fleet.plan_within(&saved).await?, Condition::Refused);
+    assert_mentions(&refusal, &["out of date", "5 → 0"]);
+
+    // The first release saved no counts.
+    saved.clusters[0].nodes = None;
+    for step in &mut saved.clusters[0].steps {
+        step.nodes = None;
+    }
+    let plan = fleet.plan_within(&saved).await?;
+    assert_eq!(plan.clusters[0].condition, Condition::Change, "{plan}");
+    Ok(())
+}
+
+async fn a_saved_plan_prunes_a_pool_that_grew_within_its_bounds(world: &World) -> TestResult {
+    let sizes = [1, 4].map(|min| Scaling::Auto { min, max: 5 });
+    let (fleet, saved) = pruning_after_a_resize(world, sizes).await?;
+
+    let plan = fleet.plan_within(&saved).await?;
+
+    assert_eq!(plan.clusters[0].condition, Condition::Change, "{plan}");
     Ok(())
 }

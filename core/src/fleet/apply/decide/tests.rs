@@ -111,6 +111,7 @@ impl Case {
             impact: Impact::InPlace,
             edits: creation_edits(&first),
             nodes: None,
+            max_nodes: None,
             successor: None,
         };
         let task = Task {

@@ -46,7 +46,7 @@ impl Planner<'_> {
                 name,
                 id: pool.id.clone(),
             };
-            steps.push(Step::destructive(action, Vec::new(), view.emptied(pool)));
+            steps.push(Step::removal(action, Vec::new(), pool, view.emptied(pool)));
         }
         steps
     }

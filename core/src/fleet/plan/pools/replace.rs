@@ -64,7 +64,7 @@ impl Planner<'_> {
             name: want.name.clone(),
             id: old.id.clone(),
         };
-        let mut step = Step::destructive(action, edits, nodes);
+        let mut step = Step::removal(action, edits, old, nodes);
         let mut ready_now = ready_nodes(view, old);
         if let Some(new) = started {
             step.successor = Some(new.name.clone());
@@ -135,7 +135,7 @@ pub(super) fn delete_successor(view: PoolView<'_>, new: &NodePool, old: &NodePoo
         id: new.id.clone(),
         predecessor: old.id.clone(),
     };
-    Step::destructive(action, Vec::new(), view.emptied(new))
+    Step::removal(action, Vec::new(), new, view.emptied(new))
 }
 
 /// Where nodes are not listed, all count as ready.
