@@ -159,11 +159,11 @@ pub struct ClusterPlan {
     pub account: Option<Account>,
     /// The live cluster, if there is one.
     pub cluster: Option<ClusterRef>,
-    /// For a deletion that pools block or that goes by an identity: when the live cluster was
-    /// created. A later one may get the same id.
+    /// For a plan with steps, where a later cluster may get the same id: when the live one was
+    /// created.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) created: Option<Timestamp>,
-    /// For a deletion: the live cluster's [`uid`](crate::Cluster::uid).
+    /// For the same plans: the live cluster's [`uid`](crate::Cluster::uid).
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) uid: Option<String>,
     /// The live cluster's state.
@@ -243,6 +243,15 @@ impl ClusterPlan {
             error: None,
             seen: Seen::Unknown,
         }
+    }
+
+    /// Whether a cluster with these values is not the planned one. A value that either lacks shows
+    /// nothing.
+    pub(crate) fn is_for_another(&self, created: Option<Timestamp>, uid: Option<&str>) -> bool {
+        let dates = self.created.zip(created);
+        let uids = self.uid.as_deref().zip(uid);
+        dates.is_some_and(|(planned, seen)| planned != seen)
+            || uids.is_some_and(|(planned, seen)| planned != seen)
     }
 
     /// Where its cluster is looked for.

@@ -11,6 +11,9 @@ use crate::{Cluster, ClusterSpec, Fault, Options};
 pub struct Constraints {
     /// Whether a cluster's name must be unique across all of an account's locations.
     pub names_span_locations: bool,
+    /// Whether a cluster that is made again under its name gets the same id. A plan with steps then
+    /// records its [`uid`](crate::Cluster::uid) or date of creation, and is for no later cluster.
+    pub reuses_ids: bool,
     /// How an owner must not begin, because the cloud would refuse the ownership mark.
     pub reserved_owner_prefixes: &'static [&'static str],
     /// A limit on an account's clusters. A plan warns where a new one would pass it.

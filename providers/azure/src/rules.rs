@@ -65,6 +65,7 @@ impl Rules for AzureRules {
 
     fn constraints(&self) -> Constraints {
         let mut constraints = Constraints::default();
+        constraints.reuses_ids = true;
         constraints.unlisted_options = &WINDOWS;
         constraints.pool_labels = &["kubernetes.azure.com/agentpool", "agentpool"];
         constraints.required_pools = Some(RequiredPools::new("System", pool::is_system));

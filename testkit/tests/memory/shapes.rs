@@ -220,6 +220,7 @@ impl Rules for Shape {
 
     fn constraints(&self) -> Constraints {
         let mut constraints = Constraints::default();
+        constraints.reuses_ids = self.grouped;
         constraints.pools_block_deletion = self.in_parts;
         constraints.ends_nodes_without_drain = self.in_parts;
         constraints.step_limit = self.in_parts.then_some(Duration::from_hours(3));

@@ -86,6 +86,10 @@ impl PlanTask<'_> {
             plan.nodes = None;
             plan.steps = Vec::from_iter(self.step_despite_error(view));
         }
+        if !plan.steps.is_empty() && self.member.rules.constraints().reuses_ids {
+            plan.created = listed.created;
+            plan.uid.clone_from(&listed.uid);
+        }
         outcome
     }
 

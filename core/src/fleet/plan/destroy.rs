@@ -161,7 +161,7 @@ impl PlanTask<'_> {
         };
         let mut schedule = Schedule::default();
         let pools_block = view.rules.constraints().pools_block_deletion;
-        if pools_block || self.member.identity.is_some() {
+        if pools_block || view.rules.constraints().reuses_ids || self.member.identity.is_some() {
             plan.created = cluster.created;
         }
         plan.uid.clone_from(&cluster.uid);

@@ -130,6 +130,13 @@ pub(super) fn check(fresh: &ClusterPlan, saved: Option<&ClusterPlan>) -> Result<
             Error::new(ErrorKind::OutOfDate, message).with_hint("make and review a new plan")
         );
     }
+    if saved.is_some_and(|saved| saved.is_for_another(fresh.created, fresh.uid.as_deref())) {
+        let message =
+            "the saved plan is out of date: the cluster has been deleted and created again";
+        return Err(
+            Error::new(ErrorKind::OutOfDate, message).with_hint("make and review a new plan")
+        );
+    }
     let mut reviewed: HashMap<Option<&str>, Vec<&Step>> = HashMap::new();
     if let Some(saved) = saved
         && (saved.cluster.is_none() || saved.cluster == fresh.cluster)

@@ -18,6 +18,7 @@ pub(super) fn cases() -> Vec<Case> {
         case!(another_owners_namesake_in_another_group_is_no_obstacle),
         case!(an_edited_location_is_refused_whoever_owns_the_cluster),
         case!(a_destroy_spares_a_later_cluster_with_the_same_id),
+        case!(a_saved_plan_spares_a_later_cluster_with_the_same_id),
         case!(a_plan_with_an_identity_is_stored_as_version_2),
         case!(rights_on_one_group_are_enough_and_the_plan_says_what_it_cannot_see),
         case!(an_ignored_tag_is_no_difference_and_survives_an_update),
@@ -116,6 +117,23 @@ async fn a_destroy_spares_a_later_cluster_with_the_same_id(world: &World) -> Tes
     let error = failure(fleet.apply(plan).await);
 
     assert_eq!(error.kind(), ErrorKind::OutOfDate, "{error}");
+    assert_mentions(&error, &["created again"]);
+    world.assert_no_writes();
+    Ok(())
+}
+
+async fn a_saved_plan_spares_a_later_cluster_with_the_same_id(world: &World) -> TestResult {
+    let spec = world.spec("prod");
+    world.given(&spec).await?;
+    let fleet = world.fleet([&resized(&spec, 1)]);
+    let saved = fleet.plan().await?;
+    world.destroy(&fleet).await?;
+    world.given(&spec).await?;
+
+    let refusal = verdict(&fleet.plan_within(&saved).await?, Condition::Refused);
+    let error = failure(fleet.apply(saved).await);
+
+    assert_mentions(&refusal, &["created again"]);
     assert_mentions(&error, &["created again"]);
     world.assert_no_writes();
     Ok(())

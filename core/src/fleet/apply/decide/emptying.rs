@@ -21,13 +21,8 @@ impl<'a> Decider<'a> {
         let Some(found) = seen else {
             return Ok(seen);
         };
-        let plan = self.task.plan;
-        // A read that lacks a value does not show that the planned one has gone.
-        let dates = plan.created.zip(found.cluster.created);
-        let uids = plan.uid.as_ref().zip(found.cluster.uid.as_ref());
-        if dates.is_none_or(|(planned, seen)| planned == seen)
-            && uids.is_none_or(|(planned, seen)| planned == seen)
-        {
+        let Cluster { created, uid, .. } = &found.cluster;
+        if !self.task.plan.is_for_another(*created, uid.as_deref()) {
             return Ok(seen);
         }
         if self.history.has_written() {
