@@ -65,7 +65,7 @@ impl ClusterUpdate {
         };
         Error::check(
             asked
-                .faults(rules)
+                .setting_faults(rules)
                 .into_iter()
                 .chain(asked.ambiguities())
                 .filter(stated)
@@ -236,7 +236,7 @@ fn faults_within(rules: &dyn Rules, spec: &ClusterSpec, part: &str, name: &str) 
             ..fault
         })
     };
-    spec.faults(rules)
+    spec.setting_faults(rules)
         .into_iter()
         .chain(spec.ambiguities())
         .filter_map(own)

@@ -101,7 +101,7 @@ pub(crate) fn successor_faults(
         omitted.extend(omissions(rules, &path, &new.spec));
         predecessors.insert(path, &new.predecessor);
     }
-    let mut faults = spec.faults(rules);
+    let mut faults = spec.setting_faults(rules);
     faults.extend(omitted);
     for fault in &mut faults {
         let pool = fault.path.split('.').next().unwrap_or_default();

@@ -14,6 +14,26 @@ use crate::{
 impl ClusterSpec {
     /// Every fault that can be found offline, by the rules of all clouds and of this one.
     pub fn faults(&self, rules: &dyn Rules) -> Vec<Fault> {
+        let mut faults = self.setting_faults(rules);
+        let mut stated = vec![("tags".to_owned(), &self.tags)];
+        for (index, pool) in self.node_pools.iter().enumerate() {
+            stated.push((format!("nodePools[{index}].tags"), &pool.tags));
+        }
+        for (path, tags) in stated {
+            for key in tags.iter().flat_map(Tags::keys) {
+                if rules.ignores_tag(&self.options, key) {
+                    let message =
+                        "the cluster's options ignore this tag, so no edit would reach it";
+                    let fault = Fault::new(format!("{path}.{key}"), message);
+                    faults.push(fault.hint("state it or ignore it, but not both"));
+                }
+            }
+        }
+        faults
+    }
+
+    /// The faults of a spec that stands for a write, which carries the ignored tags too.
+    pub(crate) fn setting_faults(&self, rules: &dyn Rules) -> Vec<Fault> {
         let mut check = Check {
             can: rules.capabilities(),
             types: rules.option_types(),

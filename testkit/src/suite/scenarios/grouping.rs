@@ -22,6 +22,7 @@ pub(super) fn cases() -> Vec<Case> {
         case!(a_plan_with_an_identity_is_stored_as_version_2),
         case!(rights_on_one_group_are_enough_and_the_plan_says_what_it_cannot_see),
         case!(an_ignored_tag_is_no_difference_and_survives_an_update),
+        case!(a_tag_cannot_be_both_stated_and_ignored),
     ];
     let prepare = |case: Case| case.needs("a cloud with groups", |it| it.groups.is_some());
     cases.map(prepare).map(Case::core_only).into()
@@ -209,5 +210,18 @@ async fn an_ignored_tag_is_no_difference_and_survives_an_update(world: &World) -
     ] {
         assert_eq!((tags["env"].as_str(), tags["cost"].as_str()), ("prod", "7"));
     }
+    Ok(())
+}
+
+async fn a_tag_cannot_be_both_stated_and_ignored(world: &World) -> TestResult {
+    let groups = world.harness.groups.ok_or("there are no groups")?;
+    let mut spec = world.spec("prod").tag("cost", "1");
+    spec.node_pools = vec![world.pool("main").tag("cost", "2")];
+    (groups.ignore_tag)(&mut spec, "cost");
+
+    let error = failure(world.fleet([&spec]).plan().await);
+
+    assert_mentions(&error, &["nodePools[0].tags.cost"]);
+    assert_eq!(error.faults().len(), 2, "{error}");
     Ok(())
 }
