@@ -93,10 +93,13 @@ pub(crate) fn check(
     }
     // A copied manifest that kept its id must not rename or delete the original.
     if !has_name_of(cluster, spec) {
-        let way_out = format!(
-            "correct the `id`, or set `formerName: {}` to rename it",
-            cluster.name
-        );
+        let name = &cluster.name;
+        let can_rename = rules.capabilities().has(Feature::RenameCluster);
+        let way_out = if name.eq_ignore_ascii_case(&spec.name) && !can_rename {
+            format!("write the name as the cloud has it: `name: {name}`")
+        } else {
+            format!("correct the `id`, or set `formerName: {name}` to rename it")
+        };
         return Err(refusal(
             format!(
                 "cluster {id} is named `{}`, not `{}`",

@@ -99,6 +99,7 @@ anykube_testkit::suite! {
         addons::addons_need_their_tier_and_issuer_at_every_step,
         clusters::creating::the_sample_applies_in_one_guarded_call,
         clusters::creating::a_create_spares_a_namesake_even_if_its_header_is_ignored,
+        clusters::creating::a_name_in_another_letter_case_is_refused_with_the_right_one,
         clusters::creating::an_edited_group_or_region_makes_no_twin,
         clusters::creating::two_groups_hold_two_clusters_of_one_name,
         clusters::creating::what_a_new_cluster_lacks_fails_the_plan,

@@ -225,3 +225,14 @@ pub(crate) async fn one_read_that_finds_nothing_does_not_stand_for_a_deletion() 
     assert_eq!(accepted(&world), ["managed_clusters_delete"]);
     Ok(())
 }
+
+pub(crate) async fn a_name_in_another_letter_case_is_refused_with_the_right_one() -> TestResult {
+    let world = World::new(crate::harness());
+    world.given(&world.spec("prod")).await?;
+
+    let plan = world.fleet([&world.spec("Prod")]).plan().await?;
+
+    let hint = plan.errors().next().and_then(|error| error.hint());
+    assert!(hint.is_some_and(|it| it.contains("`name: prod`")), "{plan}");
+    Ok(())
+}
