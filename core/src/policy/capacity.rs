@@ -18,7 +18,8 @@ pub struct NodeCounts {
     pub before: u32,
     /// The count that the step or plan leaves.
     pub after: u32,
-    /// Whether the cloud hides the live count, so that `before` is the most that it can be.
+    /// Whether the cloud hides the live count, so that `before` is the most that it can be. For a
+    /// cluster that is started, it may hide the size that `after` stands for.
     pub estimated: bool,
 }
 

@@ -100,11 +100,13 @@ pub(super) fn changed(
         if is_stopped && starts && size.or(pool.scaling).is_none() {
             size = Some(wanted_size(pool.spec_name())?);
         }
-        let nodes = if updated.contains(&pool.id) {
+        let mut nodes = if updated.contains(&pool.id) {
             view.resized_in_place(pool, size)
         } else {
             view.resized(pool, size)
         };
+        let hides_count = pool.count == Some(0) && !matches!(pool.scaling, Some(Scaling::Fixed(_)));
+        nodes.estimated |= is_stopped && starts && hides_count;
         counts = sum(counts, nodes);
     }
 

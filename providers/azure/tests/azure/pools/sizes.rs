@@ -106,7 +106,9 @@ pub(crate) async fn a_stopped_cluster_is_started_before_its_pools_change() -> Te
     for spec in [&labelled, &added] {
         assert_says(&refusal(&world, spec).await, &["state: running"]);
     }
-    converge(&world, &labelled.state(RunState::Running)).await?;
+    let started = labelled.state(RunState::Running);
+    assert!(plan(&world, &started).await?.nodes().unwrap().estimated);
+    converge(&world, &started).await?;
 
     assert_eq!(sizes(&world), [json!([false, 2])]);
     Ok(())
