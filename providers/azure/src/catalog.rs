@@ -25,6 +25,13 @@ use crate::{SupportPlan, rules};
 /// The option, and the qualifier of a scope, that names a support plan.
 pub(crate) const SUPPORT_PLAN: &str = "supportPlan";
 
+/// A machine type in one region.
+struct Size {
+    kind: MachineType,
+    /// The zones that have it, unless the listing does not say.
+    zones: Option<Vec<String>>,
+}
+
 /// What a client's copies share.
 #[derive(Debug, Default)]
 pub(crate) struct Caches {
@@ -32,7 +39,7 @@ pub(crate) struct Caches {
     offers: Memo<String, Offer>,
     /// By region, running version, and whether the cluster has long-term support.
     upgrade_profiles: Memo<(String, Version, bool), Vec<Version>>,
-    machine_types: Memo<String, Vec<MachineType>>,
+    machine_types: Memo<String, Vec<Size>>,
     /// Whether each resource group is known to be missing.
     pub missing_groups: Memo<String, bool>,
     pub listing_cost: ListingCost,
@@ -76,7 +83,7 @@ fn unsupported_if_forbidden(error: Error) -> Error {
 }
 
 /// `None` for anything but a size of machine that the subscription can have in the region.
-fn machine_type(sku: &Sku, region: &str) -> Option<MachineType> {
+fn size(sku: &Sku, region: &str) -> Option<Size> {
     for restriction in &sku.restrictions {
         let is_here = restriction
             .values
@@ -102,7 +109,12 @@ fn machine_type(sku: &Sku, region: &str) -> Option<MachineType> {
             _ => {}
         }
     }
-    Some(found)
+    let mut places = sku.location_info.iter();
+    let here = places.find(|place| place.location.eq_ignore_ascii_case(region));
+    Some(Size {
+        kind: found,
+        zones: here.map(|place| place.zones.clone()),
+    })
 }
 
 impl Client {
@@ -170,17 +182,31 @@ impl Client {
         Ok(locations)
     }
 
-    async fn read_machine_types(&self, region: &str) -> Result<Vec<MachineType>> {
+    /// The region's zones that have a machine type, or `None` if that cannot be told.
+    pub(crate) async fn zones_with(&self, name: &str, region: &str) -> Result<Option<Vec<String>>> {
+        let sizes = match self.sizes(region).await {
+            Err(error) if error.kind() == ErrorKind::Permission => return Ok(None),
+            found => found?,
+        };
+        let size = sizes
+            .iter()
+            .find(|it| it.kind.name.eq_ignore_ascii_case(name));
+        Ok(size.and_then(|size| size.zones.clone()))
+    }
+
+    async fn sizes(&self, region: &str) -> Result<Arc<Vec<Size>>> {
+        let read = self.read_sizes(region);
+        self.caches.machine_types.get(region.into(), read).await
+    }
+
+    async fn read_sizes(&self, region: &str) -> Result<Vec<Size>> {
         let segments = ["providers", "Microsoft.Compute", "skus"];
         let first = self
             .request("resource_skus_list", Method::GET, &segments)
             .query("$filter", format!("location eq '{region}'"));
         let id = |sku: &Sku| format!("{}/{}", sku.resource_type, sku.name);
         let skus = self.pages(None, first, id).await?;
-        Ok(skus
-            .iter()
-            .filter_map(|sku| machine_type(sku, region))
-            .collect())
+        Ok(skus.iter().filter_map(|sku| size(sku, region)).collect())
     }
 }
 
@@ -239,10 +265,9 @@ impl Catalog for Client {
     }
 
     async fn machine_types(&self, scope: &Scope) -> Result<Vec<MachineType>> {
-        let region = region_of(scope)?;
-        let read = self.read_machine_types(region);
-        let found = self.caches.machine_types.get(region.into(), read).await;
-        Ok(found.map_err(unsupported_if_forbidden)?.to_vec())
+        let found = self.sizes(region_of(scope)?).await;
+        let sizes = found.map_err(unsupported_if_forbidden)?;
+        Ok(sizes.iter().map(|size| size.kind.clone()).collect())
     }
 
     async fn addons(&self, _: &Scope, _: Option<&ClusterRef>) -> Result<Vec<AddonInfo>> {

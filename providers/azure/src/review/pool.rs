@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use anykube_core::provider::{LivePools, Review, ReviewRequest};
 use anykube_core::{Cluster, Fault, NodePool, NodePoolSpec, Phase, PoolMarks, Result};
 
+use crate::PoolOptions;
 use crate::client::Client;
 use crate::convert::pool::{SNAPSHOT, hides_its_size, is_stopped_alone};
 use crate::rules::AzureRules;
@@ -42,8 +43,41 @@ impl Client {
                         .extend(unmarked_successor(&at, spec, request.seen));
                 }
             }
+            if staying.is_none() {
+                let fault = self.zone_fault(&at, spec, &want.location).await?;
+                review.faults.extend(fault);
+            }
         }
         Ok(review)
+    }
+
+    /// Refuses a new pool in a zone that lacks its machine type.
+    async fn zone_fault(
+        &self,
+        at: &str,
+        spec: &NodePoolSpec,
+        region: &str,
+    ) -> Result<Option<Fault>> {
+        let zones = spec.options.get::<PoolOptions>()?.zones.unwrap_or_default();
+        let Some(name) = spec.machine_types.first().filter(|_| !zones.is_empty()) else {
+            return Ok(None);
+        };
+        let Some(mut offered) = self.zones_with(name, region).await? else {
+            return Ok(None);
+        };
+        let Some(zone) = zones.iter().find(|zone| !offered.contains(zone)) else {
+            return Ok(None);
+        };
+        offered.sort();
+        let hint = if offered.is_empty() {
+            "it is in no zone there, so leave `zones` out".to_owned()
+        } else {
+            format!("the choices are {}", offered.join(", "))
+        };
+        let message = format!("{region} has no zone {zone} with {name}");
+        Ok(Some(
+            Fault::new(format!("{at}.options.zones"), message).hint(hint),
+        ))
     }
 }
 

@@ -61,6 +61,8 @@ pub(crate) fn config_faults(at: &str, kind: &Kind, values: &Value) -> Vec<Fault>
             faults.push(Fault::new(path, "this add-on has no settings"));
         } else if !kind.settings.contains(&key.as_str()) {
             faults.push(Fault::unknown(path, "setting", key, kind.settings));
+        } else if key == "intervalHours" && !value.is_u64() && !value.is_null() {
+            faults.push(Fault::new(path, "write a whole number, without quotes"));
         }
     }
     faults

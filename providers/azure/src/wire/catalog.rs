@@ -43,7 +43,10 @@ lenient! {
         name: String,
         capabilities: Vec<SkuCapability>,
         restrictions: Vec<SkuRestriction>,
+        location_info: Vec<SkuLocation>,
     }
+
+    pub(crate) struct SkuLocation() { location: String, zones: Vec<String> }
 
     pub(crate) struct SkuCapability() { name: String, value: String }
 

@@ -139,6 +139,10 @@ pub(crate) async fn bad_addons_and_a_stopped_cluster_refuse_the_plan() -> TestRe
             AddonSpec::new("imageCleaner").config(json!({"intervalHour": 1})),
             "intervalHours",
         ),
+        (
+            AddonSpec::new("imageCleaner").config(json!({"intervalHours": "48"})),
+            "without quotes",
+        ),
     ] {
         assert_says(&refusal(&world, &with(&world, [addon])).await, &[word]);
     }

@@ -262,6 +262,7 @@ pub(crate) async fn what_aks_would_refuse_in_a_pool_is_refused_by_the_plan() -> 
             "spot: true",
         ),
         (pool("web", &surge), "maxSurge"),
+        (pool("web", &json!({"zones": ["1", "9"]})), "no zone 9"),
         (
             pool("web", &sysctl("vm.max_map_cnt", "1")),
             "vm.max_map_count",
