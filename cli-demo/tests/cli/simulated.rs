@@ -95,7 +95,7 @@ fn the_env_file_sets_aside_the_users_own_azure_account() {
     rehearse("apply -f m.yaml --yes").ends(0).says("Complete.");
     rehearse("get clusters --provider azure --profile prod")
         .ends(1)
-        .warns("/dev/null/azureProfile.json");
+        .warns("az has no subscription");
 
     assert_eq!(real.sim.request_count(), 0);
 }

@@ -67,7 +67,10 @@ fn find(connection: &Connection) -> Result<Found> {
         return by_machine(connection);
     }
     let place = az::place(env);
-    let message = format!("found no credentials in the variables, or in {place}");
+    let mut message = format!("found no credentials in the variables, or in {place}");
+    if let Some((variable, _)) = agreed(env, CLIENT)? {
+        message += &format!("; {variable} is set, but no secret, certificate or federated token");
+    }
     Err(auth(message).with_hint(format!(
         "run `az login`, or set AZURE_TENANT_ID, AZURE_CLIENT_ID, AZURE_CLIENT_SECRET and \
          AZURE_SUBSCRIPTION_ID; to act as this machine's managed identity, set {}=1",

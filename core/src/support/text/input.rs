@@ -29,10 +29,11 @@ pub(crate) fn read_up_to(path: &Path, limit: u64) -> Result<String> {
 /// # Errors
 /// As for [`read`].
 pub fn read_if_present(path: &Path) -> Result<Option<String>> {
-    if matches!(path.try_exists(), Ok(false)) {
-        Ok(None)
-    } else {
-        read(path).map(Some)
+    match path.try_exists() {
+        Ok(false) => Ok(None),
+        // A folder of settings is set aside by naming `/dev/null` for it.
+        Err(error) if error.kind() == std::io::ErrorKind::NotADirectory => Ok(None),
+        _ => read(path).map(Some),
     }
 }
 

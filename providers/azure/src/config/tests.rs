@@ -168,3 +168,11 @@ fn no_login_leaves_loopback_while_the_endpoint_is_there() {
     let named = [("AZURE_SUBSCRIPTION_ID", "s3cret"), OPT_IN];
     assert_refused(connect(&Value::Null, &named), "not a GUID");
 }
+
+#[test]
+fn a_client_without_a_proof_is_named_even_if_the_folder_of_az_is_a_file() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let folder = ("AZURE_CONFIG_DIR", file.path().to_str().unwrap());
+    let outcome = source(&Value::Null, &[&SECRET[..2], &[folder]]);
+    assert_refused(outcome, "AZURE_CLIENT_ID is set, but no secret");
+}
