@@ -252,8 +252,9 @@ impl Export {
         }
         let mut left_out = hidden::leave_out(spec);
         // They were not read, as that can take a request for each add-on.
-        let may_have_values =
-            provider.rules().capabilities().has(Feature::AddonConfig) && !spec.addons.is_empty();
+        let rules = provider.rules();
+        let may_have_values = rules.capabilities().has(Feature::AddonConfig)
+            && spec.addons.iter().any(|it| rules.addon(it).takes_values);
         if may_have_values && !self.addon_values {
             left_out.push("addons[*].config".into());
         }

@@ -191,6 +191,8 @@ pub struct AddonFacts {
     /// Whether switching it on or off replaces the cluster's nodes in turn. Either is then planned
     /// as [`Impact::Rolling`](crate::Impact::Rolling).
     pub rolls_nodes: bool,
+    /// Whether it can have a `config`, as by default. An export then warns that it leaves that out.
+    pub takes_values: bool,
 }
 
 impl AddonFacts {
@@ -202,6 +204,7 @@ impl AddonFacts {
             needed_by: None,
             serves_addons: false,
             rolls_nodes: false,
+            takes_values: true,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Planning that a cluster match its spec: the reads before and after the pure planner.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::cluster::Planner;
 use super::make::Goal;
@@ -266,6 +266,22 @@ fn take_faults<T>(result: Result<T>, faults: &mut Vec<Fault>) -> Result<Option<T
     }
 }
 
+/// Adds the `found` faults that `faults` lack. A successor's fault has a remark after its message.
+fn add_new(faults: &mut Vec<Fault>, found: &[Fault]) {
+    let mut known: HashMap<String, Vec<String>> = HashMap::new();
+    for fault in faults.iter() {
+        let messages = known.entry(fault.path.clone()).or_default();
+        messages.push(fault.message.clone());
+    }
+    for fault in found {
+        let messages = known.entry(fault.path.clone()).or_default();
+        if !messages.iter().any(|it| it.starts_with(&fault.message)) {
+            messages.push(fault.message.clone());
+            faults.push(fault.clone());
+        }
+    }
+}
+
 /// Writes what the planner and the review found into `plan`. It gets the steps only if nothing
 /// stands in their way.
 fn finish(
@@ -284,13 +300,7 @@ fn finish(
     let findings = take_faults(findings, &mut faults);
     if let Ok(Some(findings)) = &findings {
         plan.warnings.extend_from_slice(&findings.warnings);
-        let key = |fault: &Fault| (fault.path.clone(), fault.message.clone());
-        let mut known: HashSet<_> = faults.iter().map(key).collect();
-        for fault in &findings.faults {
-            if known.insert(key(fault)) {
-                faults.push(fault.clone());
-            }
-        }
+        add_new(&mut faults, &findings.faults);
     }
     // A review can fail because of a fault that is known already, which is then the better message.
     if !faults.is_empty() {

@@ -13,7 +13,10 @@ pub(crate) fn catalog() -> Vec<AddonInfo> {
 }
 
 pub(crate) fn facts(want: &AddonSpec) -> AddonFacts {
-    AddonFacts::new(want.name.as_str(), &want.name)
+    let mut facts = AddonFacts::new(want.name.as_str(), &want.name);
+    facts.takes_values =
+        Kind::named(&want.name).is_none_or(|kind| kind.is_profile() || !kind.settings.is_empty());
+    facts
 }
 
 pub(crate) fn kind_of(spec: &AddonSpec) -> Result<&'static Kind> {

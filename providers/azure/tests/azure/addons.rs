@@ -208,3 +208,14 @@ pub(crate) async fn addons_need_their_tier_and_issuer_at_every_step() -> TestRes
     converge(&world, &free).await?;
     Ok(())
 }
+
+pub(crate) async fn an_export_warns_only_of_addons_that_can_have_values() -> TestResult {
+    let world = World::new(crate::harness());
+    for (name, warns) in [("keda", false), ("imageCleaner", true)] {
+        converge(&world, &with(&world, [AddonSpec::new(name)])).await?;
+        let export = Export::one(world.owner(), "prod");
+        let warnings = export.run(world.provider()).await?.warnings.join("\n");
+        assert_eq!(warnings.contains("possible secrets"), warns, "{warnings}");
+    }
+    Ok(())
+}

@@ -96,6 +96,7 @@ anykube_testkit::suite! {
         addons::a_removal_that_reads_back_and_then_fails_is_no_success,
         addons::bad_addons_and_a_stopped_cluster_refuse_the_plan,
         addons::container_insights_counts_as_omsagent_and_follows_it,
+        addons::an_export_warns_only_of_addons_that_can_have_values,
         addons::addons_need_their_tier_and_issuer_at_every_step,
         clusters::creating::the_sample_applies_in_one_guarded_call,
         clusters::creating::a_create_spares_a_namesake_even_if_its_header_is_ignored,

@@ -51,7 +51,8 @@ pub(crate) async fn the_only_system_pool_is_succeeded_by_a_system_pool() -> Test
     let world = World::new(crate::harness());
     converge(&world, &cluster(&world, [web()])).await?;
     let spot = cluster(&world, [pool("web", &json!({"spot": true}))]);
-    assert_says(&refusal(&world, &spot).await, &["cannot be spot"]);
+    let refused = refusal(&world, &spot).await;
+    assert_eq!(refused.matches("cannot be spot").count(), 1, "{refused}");
 
     converge(&world, &cluster(&world, [larger("web")])).await?;
 
