@@ -151,6 +151,10 @@ impl Demo<'_> {
         let mut shown = plan.clone();
         for cluster in &mut shown.clusters {
             cluster.account = None;
+            // So would the samples' settings that no cloud reads back.
+            if self.length == Length::Short {
+                cluster.not_compared.clear();
+            }
         }
         let rendered = shown.render(true);
         let has_errors = plan.errors().next().is_some();
@@ -202,7 +206,13 @@ impl Demo<'_> {
         self.show(&plan, self.length)?;
         let report = self.carry_out(fleet, plan).await;
         console.out("\n")?;
-        console.rendered(&report.render(true))
+        let mut rendered = report.render(true);
+        if self.length == Length::Short {
+            // The errors would only repeat which clusters failed and were held back.
+            rendered.problems.clear();
+            rendered.body += "The demo only pretends that the canary's smoke test has failed.\n";
+        }
+        console.rendered(&rendered)
     }
 
     fn grow(&mut self) {

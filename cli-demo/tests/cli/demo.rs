@@ -11,6 +11,7 @@ fn the_demo_takes_all_clouds_through_a_life_and_reads_no_ambient_credentials() {
     let mut demo = demo
         .says("7 to create")
         .says("7 clusters unchanged")
+        .says("No changes.")
         .says("nodes: 2 → 3")
         .says(
             "held back in wave 1: demo-aws, demo-azure, demo-cloudstack, demo-digitalocean, \
@@ -28,6 +29,7 @@ fn the_demo_takes_all_clouds_through_a_life_and_reads_no_ambient_credentials() {
         demo = demo.says(&format!("✓ demo-{cloud}: upgrade to"));
     }
     assert_eq!(ambient.sim.request_count(), 0);
+    assert_eq!(demo.both().matches("pretends").count(), 1);
 
     let lines: Vec<&str> = demo.out.lines().chain(demo.err.lines()).collect();
     assert!(lines.len() <= TWO_SCREENS, "{}", demo.both());
