@@ -163,9 +163,9 @@ impl GcpSim {
         if self.switches.changes_show_at_once && job.failure.is_none() {
             change_settings(cluster, &job);
         }
-        let millis = 1_800_000_000_000 + self.now.as_millis();
         self.operations.push(Operation {
-            name: format!("operation-{millis}-{}", uuid(&number.to_string())),
+            // GKE puts the time here, which would differ in each run.
+            name: format!("operation-18{number:011}-{}", uuid(&number.to_string())),
             project: cluster.project.clone(),
             location: cluster.location.clone(),
             cluster_name: cluster.name.clone(),
