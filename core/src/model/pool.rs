@@ -220,6 +220,11 @@ impl Succession {
     pub(crate) fn finished(name: impl Into<String>) -> Self {
         Self::new(name, marks::FINISHED)
     }
+
+    /// Whether the successor has taken over.
+    pub fn is_finished(&self) -> bool {
+        self.predecessor.as_str() == marks::FINISHED
+    }
 }
 
 /// One machine of a cluster.
