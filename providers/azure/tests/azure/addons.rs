@@ -213,8 +213,9 @@ pub(crate) async fn an_export_warns_only_of_addons_that_can_have_values() -> Tes
     let world = World::new(crate::harness());
     for (name, warns) in [("keda", false), ("imageCleaner", true)] {
         converge(&world, &with(&world, [AddonSpec::new(name)])).await?;
-        let export = Export::one(world.owner(), "prod");
-        let warnings = export.run(world.provider()).await?.warnings.join("\n");
+        let export = Export::one(world.owner(), "prod").scope(world.scope());
+        let exported = export.run(world.provider().as_ref()).await?;
+        let warnings = exported.warnings.join("\n");
         assert_eq!(warnings.contains("possible secrets"), warns, "{warnings}");
     }
     Ok(())

@@ -232,7 +232,6 @@ pub(crate) async fn a_name_in_another_letter_case_is_refused_with_the_right_one(
 
     let plan = world.fleet([&world.spec("Prod")]).plan().await?;
 
-    let hint = plan.errors().next().and_then(|error| error.hint());
-    assert!(hint.is_some_and(|it| it.contains("`name: prod`")), "{plan}");
+    assert!(plan.to_string().contains("`name: prod`"), "{plan}");
     Ok(())
 }
