@@ -94,6 +94,9 @@ pub struct GateContext<'a> {
     pub cluster: Option<&'a ClusterRef>,
     /// Its cloud, from which a gate can fetch a kubeconfig.
     pub provider: &'a dyn Provider,
+    /// For [`step_ended`](Gate::step_ended): whether the gates have let the step remove its pool,
+    /// so that the cloud may be deleting that.
+    pub removal_was_allowed: bool,
 }
 
 impl fmt::Debug for GateContext<'_> {

@@ -18,7 +18,8 @@ pub struct NodeCounts {
     pub before: u32,
     /// The count that the step or plan leaves.
     pub after: u32,
-    /// Whether the cloud hides the live count, so that `before` is the most that it can be.
+    /// Whether the cloud hides the live count, so that `before` is the most that it can be. For a
+    /// cluster that is started, it may hide the size that `after` stands for.
     pub estimated: bool,
 }
 
@@ -59,6 +60,17 @@ impl PoolView<'_> {
             after,
             estimated: pool.count.is_none(),
         }
+    }
+
+    /// Like [`resized`](Self::resized), for a pool that stays: its cloud may leave it more nodes.
+    pub(crate) fn resized_in_place(self, pool: &NodePool, scaling: Option<Scaling>) -> NodeCounts {
+        let mut nodes = self.resized(pool, scaling);
+        if let Some(bounds @ Scaling::Auto { .. }) = scaling
+            && let Ok(Some(count)) = self.rules.count_after_bounds(bounds, pool)
+        {
+            nodes.after = nodes.after.max(count);
+        }
+        nodes
     }
 
     /// A pool whose count is hidden may have to grow where it seems to shrink. These bounds make

@@ -1,7 +1,7 @@
 use super::{Constraints, OptionTypes};
 use crate::{
     Addon, AddonId, AddonSpec, Capabilities, Cluster, ClusterSpec, ClusterUpdate, Connection, Edit,
-    Fault, NodePool, NodePoolSpec, NodePoolUpdate, Options, Provider, Result, Scope,
+    Fault, NodePool, NodePoolSpec, NodePoolUpdate, Options, Provider, Result, Scaling, Scope,
 };
 
 /// What a [`Registry`](crate::Registry) needs to know about a cloud in order to read its manifests
@@ -111,6 +111,16 @@ pub trait Rules: Send + Sync {
         None
     }
 
+    /// How many nodes `seen` has once it is given these `bounds` in place, where that may be more
+    /// than the nearest count within them. Plans and previews show it.
+    ///
+    /// # Errors
+    /// `Invalid` if the pool cannot be brought within them.
+    fn count_after_bounds(&self, bounds: Scaling, seen: &NodePool) -> Result<Option<u32>> {
+        let _ = (bounds, seen);
+        Ok(None)
+    }
+
     /// The part of a spec that the create call itself can carry. Core makes up the difference
     /// afterwards.
     fn first_call(&self, want: &ClusterSpec) -> ClusterSpec {
@@ -181,6 +191,8 @@ pub struct AddonFacts {
     /// Whether switching it on or off replaces the cluster's nodes in turn. Either is then planned
     /// as [`Impact::Rolling`](crate::Impact::Rolling).
     pub rolls_nodes: bool,
+    /// Whether it can have a `config`, as by default. An export then warns that it leaves that out.
+    pub takes_values: bool,
 }
 
 impl AddonFacts {
@@ -192,6 +204,7 @@ impl AddonFacts {
             needed_by: None,
             serves_addons: false,
             rolls_nodes: false,
+            takes_values: true,
         }
     }
 }

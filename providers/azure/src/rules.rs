@@ -65,6 +65,7 @@ impl Rules for AzureRules {
 
     fn constraints(&self) -> Constraints {
         let mut constraints = Constraints::default();
+        constraints.reuses_ids = true;
         constraints.unlisted_options = &WINDOWS;
         constraints.pool_labels = &["kubernetes.azure.com/agentpool", "agentpool"];
         constraints.node_label = Some(NodeLabel::with_name("kubernetes.azure.com/agentpool"));

@@ -10,7 +10,7 @@ use anykube_core::provider::{
 };
 use anykube_core::{
     AddonSpec, Capabilities, Cluster, ClusterSpec, ClusterUpdate, Edit, Fault, Feature, Impact,
-    NodePool, NodePoolSpec, NodePoolUpdate, Options, Pools, Scope,
+    NodePool, NodePoolSpec, NodePoolUpdate, Options, Pools, Result, Scaling, Scope,
 };
 
 use crate::catalog::CHANNEL;
@@ -58,6 +58,7 @@ impl Rules for GcpRules {
 
     fn constraints(&self) -> Constraints {
         let mut constraints = Constraints::default();
+        constraints.reuses_ids = true;
         constraints.pool_labels = &["cloud.google.com/gke-nodepool"];
         constraints.node_label = Some(NodeLabel::with_name("cloud.google.com/gke-nodepool"));
         constraints.is_unlisted_machine_type = Some(pool::is_custom_machine_type);
@@ -103,6 +104,10 @@ impl Rules for GcpRules {
 
     fn count_after_cluster_edit(&self, edit: &Edit, seen: &NodePool) -> Option<u32> {
         cluster::count_after(edit, seen)
+    }
+
+    fn count_after_bounds(&self, bounds: Scaling, seen: &NodePool) -> Result<Option<u32>> {
+        pool::size::count_after_bounds(seen, bounds, pool::size::zones_of(seen))
     }
 
     fn pool_deletion_warning(&self, seen: &NodePool) -> Option<String> {

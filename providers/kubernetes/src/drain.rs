@@ -137,13 +137,13 @@ impl Gate for Drain {
     }
 
     async fn step_ended(&self, cluster: &GateContext<'_>, step: &Step, result: Result<(), &Error>) {
-        let (Err(failure), Some(pool)) = (result, removed_pool(&step.action)) else {
+        let (Err(_), Some(pool)) = (result, removed_pool(&step.action)) else {
             return;
         };
         let Ok(api) = self.api(cluster) else {
             return;
         };
-        let is_untouched = failure.kind() == ErrorKind::Refused;
+        let is_untouched = !cluster.removal_was_allowed;
         if let Err(error) = cordon::release(&api, cluster.owner, pool, is_untouched).await {
             tracing::warn!(%pool, %error, "the pool's nodes may still be cordoned");
         }

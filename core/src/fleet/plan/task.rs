@@ -118,6 +118,7 @@ impl PlanTask<'_> {
             owner: &self.member.owner,
             cluster: plan.cluster.as_ref(),
             provider: self.member.provider.as_deref().map_err(Error::clone)?,
+            removal_was_allowed: false,
         };
         for gate in &self.shared.fleet.gates {
             gate.review(&cluster, &plan.steps)?;

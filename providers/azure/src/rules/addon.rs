@@ -13,7 +13,10 @@ pub(crate) fn catalog() -> Vec<AddonInfo> {
 }
 
 pub(crate) fn facts(want: &AddonSpec) -> AddonFacts {
-    AddonFacts::new(want.name.as_str(), &want.name)
+    let mut facts = AddonFacts::new(want.name.as_str(), &want.name);
+    facts.takes_values =
+        Kind::named(&want.name).is_none_or(|kind| kind.is_profile() || !kind.settings.is_empty());
+    facts
 }
 
 pub(crate) fn kind_of(spec: &AddonSpec) -> Result<&'static Kind> {
@@ -61,6 +64,8 @@ pub(crate) fn config_faults(at: &str, kind: &Kind, values: &Value) -> Vec<Fault>
             faults.push(Fault::new(path, "this add-on has no settings"));
         } else if !kind.settings.contains(&key.as_str()) {
             faults.push(Fault::unknown(path, "setting", key, kind.settings));
+        } else if key == "intervalHours" && !value.is_u64() && !value.is_null() {
+            faults.push(Fault::new(path, "write a whole number, without quotes"));
         }
     }
     faults

@@ -139,6 +139,10 @@ pub(crate) async fn bad_addons_and_a_stopped_cluster_refuse_the_plan() -> TestRe
             AddonSpec::new("imageCleaner").config(json!({"intervalHour": 1})),
             "intervalHours",
         ),
+        (
+            AddonSpec::new("imageCleaner").config(json!({"intervalHours": "48"})),
+            "without quotes",
+        ),
     ] {
         assert_says(&refusal(&world, &with(&world, [addon])).await, &[word]);
     }
@@ -202,5 +206,17 @@ pub(crate) async fn addons_need_their_tier_and_issuer_at_every_step() -> TestRes
 
     converge(&world, &spec(json!({}), costs().enabled(false))).await?;
     converge(&world, &free).await?;
+    Ok(())
+}
+
+pub(crate) async fn an_export_warns_only_of_addons_that_can_have_values() -> TestResult {
+    let world = World::new(crate::harness());
+    for (name, warns) in [("keda", false), ("imageCleaner", true)] {
+        converge(&world, &with(&world, [AddonSpec::new(name)])).await?;
+        let export = Export::one(world.owner(), "prod").scope(world.scope());
+        let exported = export.run(world.provider().as_ref()).await?;
+        let warnings = exported.warnings.join("\n");
+        assert_eq!(warnings.contains("possible secrets"), warns, "{warnings}");
+    }
     Ok(())
 }

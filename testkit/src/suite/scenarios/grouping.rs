@@ -18,9 +18,11 @@ pub(super) fn cases() -> Vec<Case> {
         case!(another_owners_namesake_in_another_group_is_no_obstacle),
         case!(an_edited_location_is_refused_whoever_owns_the_cluster),
         case!(a_destroy_spares_a_later_cluster_with_the_same_id),
+        case!(a_saved_plan_spares_a_later_cluster_with_the_same_id),
         case!(a_plan_with_an_identity_is_stored_as_version_2),
         case!(rights_on_one_group_are_enough_and_the_plan_says_what_it_cannot_see),
         case!(an_ignored_tag_is_no_difference_and_survives_an_update),
+        case!(a_tag_cannot_be_both_stated_and_ignored),
     ];
     let prepare = |case: Case| case.needs("a cloud with groups", |it| it.groups.is_some());
     cases.map(prepare).map(Case::core_only).into()
@@ -121,6 +123,23 @@ async fn a_destroy_spares_a_later_cluster_with_the_same_id(world: &World) -> Tes
     Ok(())
 }
 
+async fn a_saved_plan_spares_a_later_cluster_with_the_same_id(world: &World) -> TestResult {
+    let spec = world.spec("prod");
+    world.given(&spec).await?;
+    let fleet = world.fleet([&resized(&spec, 1)]);
+    let saved = fleet.plan().await?;
+    world.destroy(&fleet).await?;
+    world.given(&spec).await?;
+
+    let refusal = verdict(&fleet.plan_within(&saved).await?, Condition::Refused);
+    let error = failure(fleet.apply(saved).await);
+
+    assert_mentions(&refusal, &["created again"]);
+    assert_mentions(&error, &["created again"]);
+    world.assert_no_writes();
+    Ok(())
+}
+
 async fn a_plan_with_an_identity_is_stored_as_version_2(world: &World) -> TestResult {
     let spec = world.spec("prod");
     let saved = world.fleet([&spec]).plan().await?;
@@ -191,5 +210,18 @@ async fn an_ignored_tag_is_no_difference_and_survives_an_update(world: &World) -
     ] {
         assert_eq!((tags["env"].as_str(), tags["cost"].as_str()), ("prod", "7"));
     }
+    Ok(())
+}
+
+async fn a_tag_cannot_be_both_stated_and_ignored(world: &World) -> TestResult {
+    let groups = world.harness.groups.ok_or("there are no groups")?;
+    let mut spec = world.spec("prod").tag("cost", "1");
+    spec.node_pools = vec![world.pool("main").tag("cost", "2")];
+    (groups.ignore_tag)(&mut spec, "cost");
+
+    let error = failure(world.fleet([&spec]).plan().await);
+
+    assert_mentions(&error, &["nodePools[0].tags.cost"]);
+    assert_eq!(error.faults().len(), 2, "{error}");
     Ok(())
 }

@@ -185,7 +185,7 @@ impl StepRun {
 
     /// Once work may be running, a failed read is no reason to walk away from it.
     fn outlasts_failed_read(&mut self, context: Context<'_>, error: &Error) -> bool {
-        let has_work = self.history.has_written() || context.is_check();
+        let has_work = self.history.has_written() || self.removal.is_some() || context.is_check();
         let is_worth_repeating = has_work || error.kind() != ErrorKind::Transport;
         (error.retry() != Retry::No && is_worth_repeating) || self.doubts_absence(error)
     }

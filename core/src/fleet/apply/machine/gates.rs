@@ -176,6 +176,7 @@ impl StepRun {
         };
         let mut cluster = context.for_gates();
         cluster.cluster = self.history.created.as_ref().or(cluster.cluster);
+        cluster.removal_was_allowed = self.removal.as_ref().is_some_and(|it| it.allowed);
         let result = self.error.as_ref().map_or(Ok(()), Err);
         let limit = context.timing().request_timeout;
         for gate in &context.fleet.gates {
@@ -194,6 +195,7 @@ impl<'a> Context<'a> {
             owner: self.task.owner,
             cluster: self.task.cluster,
             provider: self.provider(),
+            removal_was_allowed: false,
         }
     }
 

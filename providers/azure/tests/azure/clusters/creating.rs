@@ -225,3 +225,13 @@ pub(crate) async fn one_read_that_finds_nothing_does_not_stand_for_a_deletion() 
     assert_eq!(accepted(&world), ["managed_clusters_delete"]);
     Ok(())
 }
+
+pub(crate) async fn a_name_in_another_letter_case_is_refused_with_the_right_one() -> TestResult {
+    let world = World::new(crate::harness());
+    world.given(&world.spec("prod")).await?;
+
+    let plan = world.fleet([&world.spec("Prod")]).plan().await?;
+
+    assert!(plan.to_string().contains("`name: prod`"), "{plan}");
+    Ok(())
+}
