@@ -11,7 +11,7 @@ const NAMED: usize = 5;
 #[derive(Debug, PartialEq)]
 pub(crate) struct Wait {
     pub(crate) reason: String,
-    /// Whether this turn changed something, so that the next one has work at once.
+    /// Whether this turn changed something, so that the next one has work soon.
     has_moved: bool,
 }
 
@@ -29,10 +29,9 @@ impl Wait {
     }
 
     pub(crate) fn pause(&self, timing: &Timing) -> Duration {
-        if self.has_moved {
-            return timing.poll_min;
-        }
-        (timing.poll_max / 2).max(timing.poll_min)
+        // Each turn may list the whole cluster.
+        let divisor = if self.has_moved { 10 } else { 1 };
+        (timing.poll_max / divisor).max(timing.poll_min)
     }
 }
 
@@ -85,7 +84,7 @@ mod tests {
         let timing = Timing::default();
         let down = Error::new(ErrorKind::Transport, "down").with_retry(Retry::Safe);
         let later = Answer::Later {
-            after: Duration::from_secs(5),
+            after: Duration::from_secs(10),
             reason: "down".into(),
         };
         assert_eq!(answer(outlast(Err(down)), &timing), later);
@@ -98,5 +97,14 @@ mod tests {
     fn a_long_list_is_cut() {
         let items = (1..=7).rev().map(|number| format!("p{number}")).collect();
         assert_eq!(some_of(items), "p1, p2, p3, p4, p5 and 2 more");
+    }
+
+    #[test]
+    fn a_turn_that_moved_something_is_followed_sooner() {
+        let mut timing = Timing::default();
+        let moved = Wait::new("evicting").moved(true);
+        assert_eq!(moved.pause(&timing), Duration::from_secs(1));
+        timing.poll_max = timing.poll_min;
+        assert_eq!(moved.pause(&timing), timing.poll_min);
     }
 }
