@@ -5,7 +5,6 @@ mod evict;
 mod fit;
 mod pods;
 mod roles;
-mod selector;
 mod single;
 mod turn;
 

@@ -51,6 +51,12 @@ pub(crate) fn not_ready(mut node: Node) -> Node {
     node
 }
 
+pub(crate) fn with_taint(mut node: Node, key: &str) -> Node {
+    let taint = json!({"key": key, "effect": "NoSchedule"});
+    node.spec.taints.push(parse(taint));
+    node
+}
+
 /// `mark` is `None` for a cordon that no drain has made.
 pub(crate) fn cordoned(mut node: Node, mark: Option<&str>) -> Node {
     node.spec.unschedulable = true;

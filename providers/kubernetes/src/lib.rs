@@ -24,6 +24,8 @@ mod drain;
 mod fixtures;
 mod objects;
 mod pools;
+mod selector;
+mod taints;
 mod wait;
 
 pub use access::Access;

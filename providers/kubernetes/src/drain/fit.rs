@@ -2,30 +2,19 @@
 
 use std::collections::{HashMap, HashSet};
 
+use anykube_core::provider::NodeLabel;
 use anykube_core::{Error, ErrorKind, Result};
+use jiff::{SignedDuration, Timestamp};
 
-use super::pods::CORDON_TAINT;
 use crate::api::Api;
 use crate::objects::{Node, NodeAffinity, Pod, Taint, Volume};
+use crate::selector::Labels;
 use crate::wait::{Verdict, Wait, some_of};
 
 const VOLUMES: &str = "/api/v1/persistentvolumes";
 
-/// The taints that only repeat that a node is not ready or is cordoned. They lag behind that.
-const ECHOES: [&str; 3] = [
-    "node.kubernetes.io/not-ready",
-    "node.kubernetes.io/unreachable",
-    CORDON_TAINT,
-];
-
-/// The taints that a node loses by itself, once it has started or recovered.
-const PASSING: [&str; 5] = [
-    "node.cloudprovider.kubernetes.io/uninitialized",
-    "node.kubernetes.io/disk-pressure",
-    "node.kubernetes.io/memory-pressure",
-    "node.kubernetes.io/network-unavailable",
-    "node.kubernetes.io/pid-pressure",
-];
+/// How long a new node's agents may take to add their labels.
+const STARTING: SignedDuration = SignedDuration::from_secs(5 * 60);
 
 /// Where volumes can be attached, by the full name of their claim.
 #[derive(Default)]
@@ -49,6 +38,10 @@ impl Volumes {
             found.0.insert(claim_of(&volume), volume.spec.node_affinity);
         }
         Ok(found)
+    }
+
+    fn bound_to(&self, pod: &Pod) -> Vec<&NodeAffinity> {
+        claims(pod).iter().filter_map(|it| self.0.get(it)).collect()
     }
 }
 
@@ -88,12 +81,13 @@ pub(super) fn check(
     remaining: &[&Node],
     volumes: &Volumes,
     empty_pools: &[String],
+    label: NodeLabel,
 ) -> Verdict {
     let mut stranded = Vec::new();
     let mut early = Vec::new();
     for pod in pods {
         let name = pod.full_name();
-        let reason = match best_fit(pod, remaining, volumes) {
+        let reason = match best_fit(pod, remaining, volumes, label) {
             _ if pod.controller().is_none() => "no controller would recreate it",
             Fit::NoNode => "no node remains",
             Fit::NotSelected => "its node selector or affinity fits no remaining node",
@@ -124,12 +118,11 @@ pub(super) fn check(
     Ok(Some(Wait::new(reason)))
 }
 
-fn best_fit(pod: &Pod, nodes: &[&Node], volumes: &Volumes) -> Fit {
-    let claims = claims(pod);
-    let bound: Vec<&NodeAffinity> = claims.iter().filter_map(|it| volumes.0.get(it)).collect();
+fn best_fit(pod: &Pod, nodes: &[&Node], volumes: &Volumes, label: NodeLabel) -> Fit {
+    let bound = volumes.bound_to(pod);
     let mut best = Fit::NoNode;
     for node in nodes {
-        best = best.max(fit(pod, node, &bound));
+        best = best.max(fit(pod, node, &bound, label));
         if best == Fit::Now {
             break;
         }
@@ -137,27 +130,32 @@ fn best_fit(pod: &Pod, nodes: &[&Node], volumes: &Volumes) -> Fit {
     best
 }
 
-fn fit(pod: &Pod, node: &Node, volumes: &[&NodeAffinity]) -> Fit {
-    let repels = |taint: &&Taint| !ECHOES.contains(&taint.key.as_str()) && !pod.tolerates(taint);
+fn fit(pod: &Pod, node: &Node, volumes: &[&NodeAffinity], label: NodeLabel) -> Fit {
+    let repels = |taint: &&Taint| !taint.is_echo() && !pod.spec.tolerates(taint);
     let repelling: Vec<&Taint> = node.spec.taints.iter().filter(repels).collect();
-    if !pod.selects(node) {
+    // A node has its pool's label from the start, or never.
+    let may_come = |key: &str| key != label.key() && is_starting(node);
+    let (now, soon) = (Labels::of(node), Labels::awaiting(node, &may_come));
+    let attaches = |labels: Labels<'_>| volumes.iter().all(|volume| volume.admits(labels));
+    if !pod.spec.selects(soon) {
         Fit::NotSelected
-    } else if !repelling.iter().all(|taint| is_passing(taint)) {
+    } else if !repelling.iter().all(|taint| taint.is_passing()) {
         Fit::Tainted
-    } else if !volumes.iter().all(|volume| volume.admits(node)) {
+    } else if !attaches(soon) {
         Fit::VolumeElsewhere
     } else if node.spec.unschedulable {
         Fit::Cordoned
-    } else if !node.is_ready() || !repelling.is_empty() {
-        Fit::Soon
-    } else {
+    } else if node.is_ready() && repelling.is_empty() && pod.spec.selects(now) && attaches(now) {
         Fit::Now
+    } else {
+        Fit::Soon
     }
 }
 
-/// Network and storage agents hold pods off a new node with a taint of the second form.
-fn is_passing(taint: &Taint) -> bool {
-    PASSING.contains(&taint.key.as_str()) || taint.key.ends_with("/agent-not-ready")
+fn is_starting(node: &Node) -> bool {
+    let created = node.metadata.creation_timestamp;
+    let is_new = created.is_some_and(|at| Timestamp::now().duration_since(at) < STARTING);
+    is_new || node.passing_taint().is_some()
 }
 
 #[cfg(test)]
@@ -165,16 +163,22 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::fixtures::{cordoned, node, not_ready, parse, pod};
+    use crate::fixtures::{LABEL, cordoned, node, not_ready, parse, pod, with_taint};
+    use crate::taints::CORDON_TAINT;
 
     fn verdict(pod: &Pod, node: &Node) -> Verdict {
-        check(&[pod], &[node], &Volumes::default(), &[])
+        check(&[pod], &[node], &Volumes::default(), &[], LABEL)
+    }
+
+    fn aged(minutes: i64) -> Node {
+        let mut node = node("new-1", "new");
+        let created = Timestamp::now() - SignedDuration::from_mins(minutes);
+        node.metadata.creation_timestamp = Some(created);
+        node
     }
 
     fn tainted(key: &str) -> Node {
-        let mut node = node("new-1", "new");
-        node.spec.taints = parse(json!([{"key": key, "effect": "NoSchedule"}]));
-        node
+        with_taint(node("new-1", "new"), key)
     }
 
     #[test]
@@ -185,7 +189,8 @@ mod tests {
         bare.metadata.owner_references[0].controller = false;
         let pods = [&free, &pinned, &bare];
         let new = node("new-1", "new");
-        let error = check(&pods, &[&new], &Volumes::default(), &["idle".into()]).unwrap_err();
+        let error =
+            check(&pods, &[&new], &Volumes::default(), &["idle".into()], LABEL).unwrap_err();
         assert_eq!(
             error.message(),
             "pods would not come back: shop/bare (no controller would recreate it), \
@@ -205,6 +210,9 @@ mod tests {
         for passing in [
             tainted("node.kubernetes.io/disk-pressure"),
             tainted("node.cilium.io/agent-not-ready"),
+            tainted("readiness.k8s.io/DOKSCriticalComponentsReady"),
+            tainted("startup-taint.cluster-autoscaler.kubernetes.io/agent"),
+            tainted("ignore-taint.cluster-autoscaler.kubernetes.io/agent"),
             not_ready(tainted("node.kubernetes.io/not-ready")),
         ] {
             assert_eq!(verdict(&pod, &passing), waiting);
@@ -222,9 +230,29 @@ mod tests {
         let in_zone = |zone: &str| {
             let mut node = node("new-1", "new");
             node.metadata.labels.insert("zone".into(), zone.into());
-            check(&[&pod], &[&node], &volumes, &[])
+            check(&[&pod], &[&node], &volumes, &[], LABEL)
         };
         assert_eq!(in_zone("a"), Ok(None));
         assert!(in_zone("b").unwrap_err().message().contains("its volume"));
+
+        // Its storage driver has yet to give it a zone.
+        let unlabelled = |node: Node| check(&[&pod], &[&node], &volumes, &[], LABEL);
+        assert!(unlabelled(aged(1)).unwrap().is_some());
+        assert!(unlabelled(aged(6)).is_err());
+    }
+
+    #[test]
+    fn a_starting_node_may_gain_a_label_but_not_change_one_or_its_pool() {
+        let on_ssd = pod("a", json!({"nodeSelector": {"disk": "ssd"}}));
+        let pinned = pod("b", json!({"nodeSelector": {"pool": "old"}}));
+        for mut node in [aged(1), tainted("readiness.k8s.io/agents")] {
+            assert!(verdict(&on_ssd, &node).unwrap().is_some());
+            assert!(verdict(&pinned, &node).is_err());
+            node.metadata.labels.remove("pool");
+            assert!(verdict(&pinned, &node).is_err());
+            node.metadata.labels.insert("disk".into(), "hdd".into());
+            assert!(verdict(&on_ssd, &node).is_err());
+        }
+        assert!(verdict(&on_ssd, &aged(6)).is_err());
     }
 }

@@ -8,12 +8,10 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::api::{AT_ONCE, Api};
 use crate::objects::{Node, Pod};
+use crate::taints::CORDON_TAINT;
 use crate::wait::some_of;
 
 pub(super) const PODS: &str = "/api/v1/pods";
-
-/// Kubernetes puts it on a cordoned node, with the time.
-pub(super) const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
 
 const UNFINISHED: &str = "status.phase!=Succeeded,status.phase!=Failed";
 
@@ -107,10 +105,10 @@ enum Arrival {
 }
 
 fn arrival(pod: &Pod, node: &Node) -> Option<Arrival> {
-    let cordon = node.spec.taints.iter().find(|it| it.key == CORDON_TAINT)?;
+    let cordon = node.taint(CORDON_TAINT)?;
     let created = pod.metadata.creation_timestamp?;
     let delay = created.duration_since(cordon.time_added?);
-    if pod.tolerates(cordon) {
+    if pod.spec.tolerates(cordon) {
         return (delay >= SignedDuration::ZERO).then_some(Arrival::Tolerated);
     }
     (delay > MARGIN).then_some(Arrival::ByName)

@@ -143,6 +143,9 @@ fn problem(node: &Node) -> Option<String> {
     if !node.is_ready() {
         return Some(format!("{name} is not Ready"));
     }
+    if let Some(taint) = node.passing_taint() {
+        return Some(format!("{name} still has the taint {}", taint.key));
+    }
     let is_cordoned = node.spec.unschedulable;
     is_cordoned.then(|| format!("{name} is cordoned"))
 }
@@ -152,7 +155,7 @@ mod tests {
     use anykube_core::{PoolMarks, Succession};
 
     use super::*;
-    use crate::fixtures::{LABEL, OWNER, cordoned, node, not_ready, pool, spec};
+    use crate::fixtures::{LABEL, OWNER, cordoned, node, not_ready, pool, spec, with_taint};
 
     fn removal<'a>(pool: &'a NodePool, heirs: Heirs<'a>, spec: &'a ClusterSpec) -> Removal<'a> {
         Removal {
@@ -193,6 +196,10 @@ mod tests {
         assert_eq!(
             obstacle(cordoned(node("new-2", "new"), None)).unwrap(),
             format!("{short}: new-2 is cordoned")
+        );
+        assert_eq!(
+            obstacle(with_taint(node("new-2", "new"), "readiness.k8s.io/agents")).unwrap(),
+            format!("{short}: new-2 still has the taint readiness.k8s.io/agents")
         );
         assert!(Roles::new(&removal, &pools[..1], &[]).obstacle().is_some());
     }

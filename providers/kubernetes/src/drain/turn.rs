@@ -52,7 +52,13 @@ pub(super) async fn take(api: &Api<'_>, removal: &Removal<'_>) -> Verdict {
     let pods = Pods::sort(&listed, &roles.own, Timestamp::now())?;
     let moving = [pods.running.as_slice(), pods.returned.as_slice()].concat();
     let volumes = Volumes::of(api, &moving).await?;
-    if let Some(wait) = fit::check(&moving, &roles.remaining, &volumes, &roles.empty_pools)? {
+    if let Some(wait) = fit::check(
+        &moving,
+        &roles.remaining,
+        &volumes,
+        &roles.empty_pools,
+        removal.label,
+    )? {
         return Ok(Some(wait));
     }
     if !open.is_empty() {

@@ -1,38 +1,70 @@
 //! The scheduler's rules for node selectors and tolerations.
 
-use crate::objects::{Node, NodeAffinity, Pod, Requirement, Taint, Term, Toleration};
+use crate::objects::{Node, NodeAffinity, PodSpec, Requirement, Taint, Term, Toleration};
 
-impl Pod {
-    /// Whether its node selector and its required affinity both take `node`.
-    pub(super) fn selects(&self, node: &Node) -> bool {
-        let mut labels = self.spec.node_selector.iter();
-        labels.all(|(key, value)| node.label(key) == Some(value.as_str()))
-            && self.spec.affinity.node_affinity.admits(node)
+/// A node's labels, with those that it may yet get.
+#[derive(Clone, Copy)]
+pub(crate) struct Labels<'a> {
+    node: &'a Node,
+    may_come: Option<&'a dyn Fn(&str) -> bool>,
+}
+
+impl<'a> Labels<'a> {
+    pub(crate) fn of(node: &'a Node) -> Self {
+        Self {
+            node,
+            may_come: None,
+        }
     }
 
-    pub(super) fn tolerates(&self, taint: &Taint) -> bool {
-        let mut tolerations = self.spec.tolerations.iter();
-        taint.effect == "PreferNoSchedule" || tolerations.any(|it| it.covers(taint))
+    /// An absent label whose key `may_come` takes will meet any requirement.
+    pub(crate) fn awaiting(node: &'a Node, may_come: &'a dyn Fn(&str) -> bool) -> Self {
+        Self {
+            node,
+            may_come: Some(may_come),
+        }
+    }
+
+    fn meet(self, key: &str, holds: impl Fn(Option<&str>) -> bool) -> bool {
+        let value = self.node.label(key);
+        holds(value) || (value.is_none() && self.may_come.is_some_and(|may_come| may_come(key)))
+    }
+}
+
+impl PodSpec {
+    /// Whether its node selector and its required affinity both take the node.
+    pub(crate) fn selects(&self, labels: Labels<'_>) -> bool {
+        let mut wanted = self.node_selector.iter();
+        wanted.all(|(key, value)| labels.meet(key, |found| found == Some(value.as_str())))
+            && self.affinity.node_affinity.admits(labels)
+    }
+
+    pub(crate) fn tolerates(&self, taint: &Taint) -> bool {
+        let mut tolerations = self.tolerations.iter();
+        !taint.bars_pods() || tolerations.any(|it| it.covers(taint))
     }
 }
 
 impl NodeAffinity {
-    pub(super) fn admits(&self, node: &Node) -> bool {
+    pub(crate) fn admits(&self, labels: Labels<'_>) -> bool {
         let Some(selector) = &self.required else {
             return true;
         };
         let mut terms = selector.node_selector_terms.iter();
-        terms.any(|term| term.matches(node))
+        terms.any(|term| term.matches(labels))
     }
 }
 
 impl Term {
     /// An empty term matches no node.
-    fn matches(&self, node: &Node) -> bool {
-        let (labels, fields) = (&self.match_expressions, &self.match_fields);
-        let field = |key: &str| (key == "metadata.name").then_some(node.metadata.name.as_str());
-        !(labels.is_empty() && fields.is_empty())
-            && labels.iter().all(|it| it.holds(node.label(&it.key)))
+    fn matches(&self, labels: Labels<'_>) -> bool {
+        let name = labels.node.metadata.name.as_str();
+        let (expressions, fields) = (&self.match_expressions, &self.match_fields);
+        let field = |key: &str| (key == "metadata.name").then_some(name);
+        !(expressions.is_empty() && fields.is_empty())
+            && expressions
+                .iter()
+                .all(|it| labels.meet(&it.key, |found| it.holds(found)))
             && fields.iter().all(|it| it.holds(field(&it.key)))
     }
 }
@@ -84,7 +116,8 @@ mod tests {
         node.metadata.labels.insert("cores".into(), "8".into());
         let required = json!({"nodeSelectorTerms": terms});
         let affinity = json!({"requiredDuringSchedulingIgnoredDuringExecution": required});
-        pod("a", json!({"affinity": {"nodeAffinity": affinity}})).selects(&node)
+        let pod = pod("a", json!({"affinity": {"nodeAffinity": affinity}}));
+        pod.spec.selects(Labels::of(&node))
     }
 
     #[test]
@@ -133,9 +166,9 @@ mod tests {
             (json!({"key": "gpu", "operator": "Lt", "value": "1"}), false),
         ] {
             let pod = pod("a", json!({"tolerations": [toleration]}));
-            assert_eq!(pod.tolerates(&taint), expected, "{toleration}");
+            assert_eq!(pod.spec.tolerates(&taint), expected, "{toleration}");
         }
         let wish: Taint = parse(json!({"key": "gpu", "effect": "PreferNoSchedule"}));
-        assert!(pod("a", json!({})).tolerates(&wish));
+        assert!(pod("a", json!({})).spec.tolerates(&wish));
     }
 }
