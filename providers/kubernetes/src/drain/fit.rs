@@ -118,6 +118,12 @@ pub(super) fn check(
     Ok(Some(Wait::new(reason)))
 }
 
+/// Whether one of `pods` could run on `node`, now or once that is well.
+pub(super) fn suits_any(pods: &[&Pod], node: &Node, volumes: &Volumes, label: NodeLabel) -> bool {
+    let mut pods = pods.iter();
+    pods.any(|pod| fit(pod, node, &volumes.bound_to(pod), label) >= Fit::Soon)
+}
+
 fn best_fit(pod: &Pod, nodes: &[&Node], volumes: &Volumes, label: NodeLabel) -> Fit {
     let bound = volumes.bound_to(pod);
     let mut best = Fit::NoNode;

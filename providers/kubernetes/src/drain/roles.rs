@@ -38,7 +38,8 @@ pub(super) struct Roles<'a> {
     /// The names of the pools that stay and have no node.
     pub(super) empty_pools: Vec<String>,
     heirs: Vec<(&'a NodePool, Vec<&'a Node>)>,
-    needs_heir: bool,
+    /// Whether one certain pool takes over, and not all that remain.
+    pub(super) needs_heir: bool,
 }
 
 impl Removal<'_> {
@@ -110,8 +111,8 @@ impl<'a> Roles<'a> {
     }
 
     /// Why the heirs cannot take over yet. Each needs as many nodes that take pods as its cloud
-    /// says that it has.
-    pub(super) fn obstacle(&self) -> Option<String> {
+    /// says that it has, unless it shows nodes and `is_of_use` takes none of them.
+    pub(super) fn obstacle(&self, is_of_use: impl Fn(&Node) -> bool) -> Option<String> {
         if self.needs_heir && self.heirs.is_empty() {
             return Some("the cloud does not show the pool that is to take over".into());
         }
@@ -121,9 +122,15 @@ impl<'a> Roles<'a> {
                 // What the cloud says may then be only a minimum.
                 None => pools::size(pool).unwrap_or_default().max(nodes.len()),
             };
-            let problems: Vec<String> = nodes.iter().copied().filter_map(problem).collect();
+            // A pool that merely remains may keep a node cordoned for as long as its people like.
+            let counts = |node: &&Node| self.needs_heir || !node.spec.unschedulable;
+            let counted = nodes.iter().copied().filter(counts);
+            let problems: Vec<String> = counted.filter_map(problem).collect();
             let ready = nodes.len() - problems.len();
             if ready >= needed {
+                continue;
+            }
+            if !nodes.is_empty() && !nodes.iter().copied().any(&is_of_use) {
                 continue;
             }
             let name = &pool.name;
@@ -184,7 +191,7 @@ mod tests {
         let removal = removal(&pools[0], Heirs::Successor, &spec);
         let obstacle = |second: Node| {
             let nodes = [node("new-1", "new"), second];
-            Roles::new(&removal, &pools, &nodes).obstacle()
+            Roles::new(&removal, &pools, &nodes).obstacle(|_| true)
         };
         let short = "1 of the 2 nodes of pool new are ready in Kubernetes";
         assert_eq!(obstacle(node("new-2", "new")), None);
@@ -201,7 +208,11 @@ mod tests {
             obstacle(with_taint(node("new-2", "new"), "readiness.k8s.io/agents")).unwrap(),
             format!("{short}: new-2 still has the taint readiness.k8s.io/agents")
         );
-        assert!(Roles::new(&removal, &pools[..1], &[]).obstacle().is_some());
+        assert!(
+            Roles::new(&removal, &pools[..1], &[])
+                .obstacle(|_| true)
+                .is_some()
+        );
     }
 
     #[test]
@@ -253,5 +264,23 @@ mod tests {
         assert_eq!(names(&roles.remaining), ["kept-1", "theirs-1", "loose"]);
         assert_eq!(names(&roles.to_uncordon), ["kept-1"]);
         assert_eq!(roles.empty_pools, ["idle"]);
+    }
+
+    #[test]
+    fn a_pruning_waits_only_for_pools_of_use_and_not_for_their_cordons() {
+        let pools = [pool("gone", 1), pool("kept", 2)];
+        let spec = spec("1.34", &["kept"]);
+        let removal = removal(&pools[0], Heirs::Rest, &spec);
+        let waits = |nodes: &[Node], is_of_use: bool| {
+            let roles = Roles::new(&removal, &pools, nodes);
+            roles.obstacle(|_| is_of_use).is_some()
+        };
+        let unwell = [node("a", "kept"), not_ready(node("b", "kept"))];
+        assert!(waits(&unwell, true));
+        assert!(!waits(&unwell, false));
+        let closed = [node("a", "kept"), cordoned(node("b", "kept"), None)];
+        assert!(!waits(&closed, true));
+        // Nothing tells yet what its nodes will suit.
+        assert!(waits(&[], false));
     }
 }

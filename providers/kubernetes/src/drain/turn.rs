@@ -44,7 +44,9 @@ pub(super) async fn take(api: &Api<'_>, removal: &Removal<'_>) -> Verdict {
     if has_begun && !open.is_empty() {
         return close(api, pool, &open, &mark).await;
     }
-    if let Some(obstacle) = roles.obstacle() {
+    if roles.needs_heir
+        && let Some(obstacle) = roles.obstacle(|_| true)
+    {
         return Ok(Some(Wait::new(obstacle)));
     }
 
@@ -52,6 +54,12 @@ pub(super) async fn take(api: &Api<'_>, removal: &Removal<'_>) -> Verdict {
     let pods = Pods::sort(&listed, &roles.own, Timestamp::now())?;
     let moving = [pods.running.as_slice(), pods.returned.as_slice()].concat();
     let volumes = Volumes::of(api, &moving).await?;
+    if !roles.needs_heir && !moving.is_empty() {
+        let is_of_use = |node: &Node| fit::suits_any(&moving, node, &volumes, removal.label);
+        if let Some(obstacle) = roles.obstacle(is_of_use) {
+            return Ok(Some(Wait::new(obstacle)));
+        }
+    }
     if let Some(wait) = fit::check(
         &moving,
         &roles.remaining,

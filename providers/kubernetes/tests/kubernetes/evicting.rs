@@ -15,6 +15,7 @@ pub(crate) fn trials() -> Vec<Trial> {
         an_evicted_pod_is_waited_for_until_it_has_ended,
         daemon_set_mirror_and_finished_pods_are_passed_over,
         a_successor_that_only_the_cloud_calls_healthy_is_waited_for,
+        a_pruning_waits_for_a_bad_node_only_while_a_pod_could_go_to_its_pool,
         a_drain_goes_on_under_advance,
         a_single_call_drains_and_deletes,
     ]
@@ -109,6 +110,26 @@ async fn a_successor_that_only_the_cloud_calls_healthy_is_waited_for(scene: &Sce
     scene.cluster.release_nodes().await?;
     run.end().await?;
     scene.assert_drained(old, &["web-1"]).await?;
+    Ok(())
+}
+
+async fn a_pruning_waits_for_a_bad_node_only_while_a_pod_could_go_to_its_pool(
+    scene: &Scene,
+) -> TestResult {
+    let extra = scene.add_extra_pool().await?;
+    scene.run_pod("web-1", &extra.nodes[0]).await?;
+    let bad = scene.main.nodes[0].clone();
+    let is_bad = move |node: &str| node == bad;
+    scene.cluster.hold_not_ready(is_bad).await?;
+
+    let mut run = Run::apply(scene.draining(&scene.spec));
+    run.until_it_says(&["pool main", "is not Ready"]).await?;
+    scene.assert_cordons(&[], &[]).await?;
+
+    let path = "/api/v1/namespaces/shop/pods/web-1";
+    scene.server.delete(path).await?;
+    run.end().await?;
+    scene.assert_drained(&extra, &[]).await?;
     Ok(())
 }
 
