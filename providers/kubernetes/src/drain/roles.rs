@@ -110,6 +110,11 @@ impl<'a> Roles<'a> {
         roles
     }
 
+    /// Whether an heir's nodes show that this is the right cluster, and the right label.
+    pub(super) fn shows_an_heir(&self) -> bool {
+        self.heirs.iter().any(|(_, nodes)| !nodes.is_empty())
+    }
+
     /// Why the heirs cannot take over yet. Each needs as many nodes that take pods as its cloud
     /// says that it has, unless it shows nodes and `is_of_use` takes none of them.
     pub(super) fn obstacle(&self, is_of_use: impl Fn(&Node) -> bool) -> Option<String> {

@@ -8,7 +8,7 @@ use super::cordon;
 use super::evict::evict;
 use super::fit::{self, Volumes};
 use super::pods::{self, Pods};
-use super::roles::{Removal, Roles};
+use super::roles::{Heirs, Removal, Roles};
 use crate::api::Api;
 use crate::objects::Node;
 use crate::pools;
@@ -31,6 +31,9 @@ pub(super) async fn take(api: &Api<'_>, removal: &Removal<'_>) -> Verdict {
         return Ok(Some(wait));
     }
     if roles.own.is_empty() {
+        if never_joined(removal, &roles) {
+            return Ok(None);
+        }
         return check_empty(pool, removal.label, &nodes);
     }
 
@@ -120,6 +123,12 @@ async fn move_pods(api: &Api<'_>, pool: &NodePool, pods: &Pods<'_>) -> Verdict {
     Ok(Some(Wait::new(reason).moved(accepted > 0)))
 }
 
+/// For a pool with no node in Kubernetes: whether it is a successor that is being undone, while its
+/// predecessor's nodes do show.
+fn never_joined(removal: &Removal<'_>, roles: &Roles<'_>) -> bool {
+    matches!(removal.heirs, Heirs::Predecessor(_)) && roles.shows_an_heir()
+}
+
 /// For a pool of which Kubernetes shows no node. That could be a wrong label or a wrong cluster, so
 /// it counts as drained only if the cloud agrees.
 fn check_empty(pool: &NodePool, label: NodeLabel, nodes: &[Node]) -> Verdict {
@@ -135,18 +144,18 @@ fn check_empty(pool: &NodePool, label: NodeLabel, nodes: &[Node]) -> Verdict {
         pool.name,
         label.value(pool)
     );
+    let hint = "if they never joined the cluster, go without `--drain`";
     // Nodes may be about to join, or have just left.
     if pool.state.is_changing() || matches!(pool.scaling, Some(Scaling::Auto { .. })) {
-        return Ok(Some(Wait::new(message)));
+        return Ok(Some(Wait::new(format!("{message}; {hint}"))));
     }
-    let hint = "if they never joined the cluster, go without `--drain`";
     Err(Error::new(ErrorKind::Refused, message).with_hint(hint))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fixtures::{LABEL, node, pool};
+    use crate::fixtures::{LABEL, OWNER, node, pool};
 
     #[test]
     fn a_pool_that_kubernetes_does_not_show_is_drained_only_if_it_has_no_nodes() {
@@ -157,11 +166,31 @@ mod tests {
         let error = check_empty(&old, LABEL, &others).unwrap_err();
         assert!(error.message().ends_with("none with the label pool=old"));
         old.scaling = Some(Scaling::Auto { min: 0, max: 5 });
-        assert!(check_empty(&old, LABEL, &others).unwrap().is_some());
+        let wait = check_empty(&old, LABEL, &others).unwrap().unwrap();
+        assert!(wait.reason.ends_with("go without `--drain`"));
 
         // Where the cloud hides the count, other nodes have to show that the label is in use.
         old.count = None;
         assert!(check_empty(&old, LABEL, &[]).unwrap().is_some());
         assert_eq!(check_empty(&old, LABEL, &others), Ok(None));
+    }
+
+    #[test]
+    fn a_successor_that_never_joined_is_undone_if_its_predecessor_shows() {
+        let pools = [pool("old", 1), pool("new", 1)];
+        let may_go = |heirs: Heirs<'_>, nodes: &[Node]| {
+            let removal = Removal {
+                pool: &pools[1],
+                heirs,
+                label: LABEL,
+                owner: OWNER,
+                spec: None,
+            };
+            never_joined(&removal, &Roles::new(&removal, &pools, nodes))
+        };
+        let undoing = Heirs::Predecessor(&pools[0].id);
+        assert!(may_go(undoing, &[node("old-1", "old")]));
+        assert!(!may_go(undoing, &[node("loose", "")]));
+        assert!(!may_go(Heirs::Rest, &[node("old-1", "old")]));
     }
 }
