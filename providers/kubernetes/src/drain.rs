@@ -4,6 +4,7 @@ mod cordon;
 mod evict;
 mod fit;
 mod pods;
+mod returned;
 mod roles;
 mod single;
 mod turn;

@@ -20,15 +20,30 @@ const TURN: Duration = Duration::from_secs(5);
 /// Nor after this many were put off.
 const MOST_HELD: usize = 64;
 
+const BUDGET: &str = "budget ";
+
 #[derive(Default)]
 pub(super) struct Evictions {
     /// How many pods are now leaving, or had gone.
     pub(super) accepted: usize,
+    /// Whether the turn ended with pods untried.
+    is_cut_short: bool,
     /// The pods that were put off, by what holds them.
     held: BTreeMap<String, Vec<String>>,
 }
 
 impl Evictions {
+    pub(super) fn is_all_accepted(&self) -> bool {
+        self.held.is_empty() && !self.is_cut_short
+    }
+
+    /// The budget that has put this pod off, as `budget NAMESPACE/NAME`.
+    pub(super) fn budget_of(&self, pod: &Pod) -> Option<&str> {
+        let name = pod.full_name();
+        let (holder, _) = self.held.iter().find(|(_, pods)| pods.contains(&name))?;
+        holder.starts_with(BUDGET).then_some(holder.as_str())
+    }
+
     /// What holds which pods, if anything does.
     pub(super) fn obstacles(self) -> Option<String> {
         let mut obstacles = Vec::new();
@@ -66,10 +81,11 @@ pub(super) async fn evict(api: &Api<'_>, pods: &[&Pod]) -> Result<Evictions> {
             queue.retain(|other| controller_id(other) != controller_id(pod));
         }
     }
+    evictions.is_cut_short = !queue.is_empty();
     Ok(evictions)
 }
 
-fn controller_id(pod: &Pod) -> Option<&str> {
+pub(super) fn controller_id(pod: &Pod) -> Option<&str> {
     pod.controller().map(|owner| owner.uid.as_str())
 }
 
@@ -107,7 +123,7 @@ fn holder(pod: &Pod, reply: &Reply) -> Result<Option<String>> {
         return Err(Error::new(ErrorKind::Refused, message).with_hint(hint));
     }
     if let Some(budget) = budget(reply) {
-        return Ok(Some(format!("budget {namespace}/{}", printable(budget))));
+        return Ok(Some(format!("{BUDGET}{namespace}/{}", printable(budget))));
     }
     if cause(reply, "NamespaceTerminating").is_some() {
         return Ok(Some(format!("the deletion of the namespace {namespace}")));

@@ -56,13 +56,20 @@ pub(super) struct Pods<'a> {
     pub(super) running: Vec<&'a Pod>,
     /// Terminating.
     pub(super) ending: Vec<&'a Pod>,
-    /// Pods that tolerate a cordon, and have come since. Evicting one may only bring the next.
+    /// Pods that tolerate a cordon, and have come since the drain began. Evicting one may only
+    /// bring the next.
     pub(super) returned: Vec<&'a Pod>,
 }
 
 impl<'a> Pods<'a> {
     /// Refuses pods that have come to a cordoned node without the scheduler, as that never ends.
-    pub(super) fn sort(pods: &'a [Pod], nodes: &[&Node], now: Timestamp) -> Result<Self> {
+    pub(super) fn sort(
+        pods: &'a [Pod],
+        nodes: &[&Node],
+        mark: &str,
+        now: Timestamp,
+    ) -> Result<Self> {
+        let began = beginning(nodes, mark, now);
         let mut by_name = HashMap::new();
         for node in nodes {
             by_name.insert(node.metadata.name.as_str(), *node);
@@ -79,7 +86,7 @@ impl<'a> Pods<'a> {
                 }
                 continue;
             }
-            match node.and_then(|node| arrival(pod, node)) {
+            match node.and_then(|node| arrival(pod, node, began)) {
                 Some(Arrival::Tolerated) => sorted.returned.push(pod),
                 Some(Arrival::ByName) => pinned.push(pod.full_name()),
                 None => sorted.running.push(pod),
@@ -104,12 +111,25 @@ enum Arrival {
     ByName,
 }
 
-fn arrival(pod: &Pod, node: &Node) -> Option<Arrival> {
+/// When the drain began, by the first of our cordons. If others had cordoned every node, nothing
+/// records that, and only pods that have just come can be taken for its doing.
+fn beginning(nodes: &[&Node], mark: &str, now: Timestamp) -> Option<Timestamp> {
+    let mut ours = nodes.to_vec();
+    ours.retain(|node| node.mark() == Some(mark));
+    if ours.is_empty() {
+        return now.checked_sub(MARGIN).ok();
+    }
+    let cordons = ours.iter().filter_map(|node| node.taint(CORDON_TAINT));
+    cordons.filter_map(|taint| taint.time_added).min()
+}
+
+fn arrival(pod: &Pod, node: &Node, began: Option<Timestamp>) -> Option<Arrival> {
     let cordon = node.taint(CORDON_TAINT)?;
     let created = pod.metadata.creation_timestamp?;
     let delay = created.duration_since(cordon.time_added?);
     if pod.spec.tolerates(cordon) {
-        return (delay >= SignedDuration::ZERO).then_some(Arrival::Tolerated);
+        let is_new = delay >= SignedDuration::ZERO && created >= began?;
+        return is_new.then_some(Arrival::Tolerated);
     }
     (delay > MARGIN).then_some(Arrival::ByName)
 }
@@ -119,16 +139,25 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::fixtures::{node, not_ready, parse, pod};
+    use crate::fixtures::{cordoned, node, not_ready, parse, pod};
+
+    const MARK: &str = "team/old";
 
     fn at(time: &str) -> Timestamp {
         format!("2030-01-01T{time}:00Z").parse().unwrap()
     }
 
+    fn closed(name: &str, mark: Option<&str>, time: &str) -> Node {
+        let mut node = cordoned(node(name, "old"), mark);
+        let cordon = json!({"key": CORDON_TAINT, "effect": "NoSchedule", "timeAdded": at(time)});
+        node.spec.taints = vec![parse(cordon)];
+        node
+    }
+
     /// How many are running, ending and returned, at noon.
     fn sort(pod: Pod, node: &Node) -> Result<[usize; 3]> {
         let pods = [pod];
-        let sorted = Pods::sort(&pods, &[node], at("12:00"))?;
+        let sorted = Pods::sort(&pods, &[node], MARK, at("12:00"))?;
         Ok([sorted.running, sorted.ending, sorted.returned].map(|pods| pods.len()))
     }
 
@@ -160,9 +189,7 @@ mod tests {
 
     #[test]
     fn a_pod_that_came_after_the_cordon_is_told_from_one_that_was_there() {
-        let mut node = node("old-1", "old");
-        let cordon = json!({"key": CORDON_TAINT, "effect": "NoSchedule", "timeAdded": at("11:00")});
-        node.spec.taints = vec![parse(cordon)];
+        let node = closed("old-1", Some(MARK), "11:00");
         let created = |time: &str, spec: &Value| {
             let mut pod = pod("a", spec.clone());
             pod.metadata.creation_timestamp = Some(at(time));
@@ -174,5 +201,21 @@ mod tests {
         assert_eq!(created("11:00", &json!({})), Ok([1, 0, 0]));
         let error = created("11:05", &json!({})).unwrap_err();
         assert!(error.message().ends_with("by its name: shop/a"));
+    }
+
+    #[test]
+    fn on_anothers_cordon_a_pod_has_returned_only_if_it_is_newer_than_the_drain() {
+        let theirs = closed("old-1", None, "01:00");
+        let ours = closed("old-2", Some(MARK), "11:00");
+        let has_returned = |time: &str, nodes: &[&Node]| {
+            let mut pods = [pod("a", json!({"tolerations": [{"operator": "Exists"}]}))];
+            pods[0].metadata.creation_timestamp = Some(at(time));
+            let sorted = Pods::sort(&pods, nodes, MARK, at("12:00")).unwrap();
+            sorted.returned.len() == 1
+        };
+        assert!(!has_returned("02:00", &[&theirs, &ours]));
+        assert!(has_returned("11:05", &[&theirs, &ours]));
+        assert!(!has_returned("11:05", &[&theirs]));
+        assert!(has_returned("12:00", &[&theirs]));
     }
 }

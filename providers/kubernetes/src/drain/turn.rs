@@ -8,6 +8,7 @@ use super::cordon;
 use super::evict::evict;
 use super::fit::{self, Volumes};
 use super::pods::{self, Pods};
+use super::returned::evict_together;
 use super::roles::{Heirs, Removal, Roles};
 use crate::api::Api;
 use crate::objects::Node;
@@ -54,7 +55,7 @@ pub(super) async fn take(api: &Api<'_>, removal: &Removal<'_>) -> Verdict {
     }
 
     let listed = pods::list(api, &roles.own, nodes.len()).await?;
-    let pods = Pods::sort(&listed, &roles.own, Timestamp::now())?;
+    let pods = Pods::sort(&listed, &roles.own, &mark, Timestamp::now())?;
     let moving = [pods.running.as_slice(), pods.returned.as_slice()].concat();
     let volumes = Volumes::of(api, &moving).await?;
     if !roles.needs_heir && !moving.is_empty() {
@@ -96,19 +97,17 @@ async fn close(api: &Api<'_>, pool: &NodePool, nodes: &[&Node], mark: &str) -> V
 }
 
 async fn move_pods(api: &Api<'_>, pool: &NodePool, pods: &Pods<'_>) -> Verdict {
-    // Pods that come back cannot be waited out. They go last, and it is enough that their budgets
-    // let all of them go at once.
     let is_last_round = pods.running.is_empty() && pods.ending.is_empty();
-    let leaving = if is_last_round {
-        &pods.returned
+    let unfinished = if is_last_round {
+        evict_together(api, &pods.returned).await?
     } else {
-        &pods.running
+        Some(evict(api, &pods.running).await?)
     };
-    let evictions = evict(api, leaving).await?;
-    let accepted = evictions.accepted;
-    if is_last_round && accepted == leaving.len() {
+    let Some(evictions) = unfinished else {
         return Ok(None);
-    }
+    };
+    // In the last round, haste would only evict the next pod that comes back.
+    let has_moved = !is_last_round && evictions.accepted > 0;
 
     let count = pods.count();
     let noun = if count == 1 { "pod" } else { "pods" };
@@ -120,7 +119,7 @@ async fn move_pods(api: &Api<'_>, pool: &NodePool, pods: &Pods<'_>) -> Verdict {
         let names = pods.ending.iter().map(|pod| pod.full_name()).collect();
         reason += &format!("; waiting for {} to end", some_of(names));
     }
-    Ok(Some(Wait::new(reason).moved(accepted > 0)))
+    Ok(Some(Wait::new(reason).moved(has_moved)))
 }
 
 /// For a pool with no node in Kubernetes: whether it is a successor that is being undone, while its

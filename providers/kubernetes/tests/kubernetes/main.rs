@@ -18,6 +18,7 @@ mod clouds;
 mod evicting;
 mod recovering;
 mod refusing;
+mod returning;
 mod rights;
 mod run;
 mod scene;
@@ -38,6 +39,7 @@ fn main() -> ExitCode {
         evicting::trials(),
         recovering::trials(),
         refusing::trials(),
+        returning::trials(),
         rights::trials(),
         testkit::trials(),
     ];
