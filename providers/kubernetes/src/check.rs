@@ -7,7 +7,8 @@ use anykube_core::{Answer, Error, ErrorKind, Gate, GateContext, Phase, Pools, Ru
 
 use self::nodes::Expected;
 use crate::api::Clients;
-use crate::objects::Workload;
+use crate::objects::{Node, Workload};
+use crate::selector::Labels;
 use crate::wait::{Verdict, Wait, answer, outlast, some_of};
 use crate::{Access, pools};
 
@@ -55,11 +56,12 @@ impl NodeCheck {
         };
         let mut problems = expected.problems(&nodes);
         if problems.is_empty() {
+            let parked = expected.parked(&nodes);
             for kind in WORKLOADS {
                 let path = format!("/apis/apps/v1/namespaces/kube-system/{kind}s");
                 let all: Vec<Workload> = api.list(&path, None, &|_: &Workload| true).await?;
                 for workload in all {
-                    problems.extend(problem(kind, &workload));
+                    problems.extend(problem(kind, &workload, &parked));
                 }
             }
         }
@@ -78,13 +80,13 @@ impl Gate for NodeCheck {
     }
 }
 
-fn problem(kind: &str, workload: &Workload) -> Option<String> {
+fn problem(kind: &str, workload: &Workload, parked: &[&Node]) -> Option<String> {
     let name = workload.full_name();
     let status = &workload.status;
     let available = status.available_replicas;
     // Only a DaemonSet has no `replicas`.
     let replicas = workload.spec.replicas;
-    let wanted = replicas.unwrap_or(status.desired_number_scheduled);
+    let wanted = replicas.unwrap_or_else(|| daemons_wanted(workload, parked));
     if available < wanted {
         return Some(format!(
             "{kind} {name} has {available} of {wanted} pods available"
@@ -94,18 +96,31 @@ fn problem(kind: &str, workload: &Workload) -> Option<String> {
     is_stale.then(|| format!("{kind} {name} has a change that its controller has not seen"))
 }
 
+/// A DaemonSet also counts the parked nodes that it selects and tolerates, where no pod can run.
+fn daemons_wanted(daemons: &Workload, parked: &[&Node]) -> u32 {
+    let pod = &daemons.spec.template.spec;
+    let mut wanted = daemons.status.desired_number_scheduled;
+    for node in parked {
+        let mut taints = node.spec.taints.iter();
+        if pod.selects(Labels::of(node)) && taints.all(|taint| pod.tolerates(taint)) {
+            wanted = wanted.saturating_sub(1);
+        }
+    }
+    wanted
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::fixtures::{metadata, parse};
+    use crate::fixtures::{metadata, node, parse, with_taint};
 
     fn problem_of(spec: Value, status: Value) -> Option<String> {
         let mut metadata = metadata("kube-system", "dns");
         metadata["generation"] = json!(2);
         let workload = json!({"metadata": metadata, "spec": spec, "status": status});
-        problem("workload", &parse(workload))
+        problem("workload", &parse(workload), &[])
     }
 
     #[test]
@@ -128,5 +143,23 @@ mod tests {
         };
         assert_eq!(daemons(3), None);
         assert!(daemons(2).unwrap().contains("2 of 3"));
+    }
+
+    #[test]
+    fn a_daemonset_needs_no_pod_on_a_parked_node_that_it_counts() {
+        let parked = with_taint(node("web-3", "web"), "shutdown");
+        let wanted = |pod: Value| {
+            let daemons: Workload = parse(json!({
+                "metadata": metadata("kube-system", "proxy"),
+                "spec": {"template": {"spec": pod}},
+                "status": {"desiredNumberScheduled": 3},
+            }));
+            daemons_wanted(&daemons, &[&parked])
+        };
+        let all = json!([{"operator": "Exists"}]);
+        assert_eq!(wanted(json!({"tolerations": all})), 2);
+        assert_eq!(wanted(json!({})), 3);
+        let elsewhere = json!({"tolerations": all, "nodeSelector": {"pool": "db"}});
+        assert_eq!(wanted(elsewhere), 3);
     }
 }

@@ -108,7 +108,9 @@ lenient! {
 
     pub(crate) struct ClaimRef() { namespace: String, name: String }
 
-    pub(crate) struct WorkloadSpec() { replicas: Option<u32> }
+    pub(crate) struct WorkloadSpec() { replicas: Option<u32>, template: Template }
+
+    pub(crate) struct Template() { spec: PodSpec }
 
     #[serde(rename_all = "camelCase")]
     pub(crate) struct WorkloadStatus() {

@@ -9,6 +9,9 @@ use crate::pools;
 /// How many minor versions Kubernetes lets a kubelet be behind the API server.
 const MOST_SKEW: u32 = 3;
 
+/// The cloud's controller puts it on a node whose machine is stopped.
+const SHUTDOWN_TAINT: &str = "node.cloudprovider.kubernetes.io/shutdown";
+
 pub(super) struct Expected<'a> {
     pub(super) spec: &'a ClusterSpec,
     pub(super) owner: &'a str,
@@ -23,12 +26,40 @@ pub(super) struct Expected<'a> {
 impl Expected<'_> {
     pub(super) fn problems(&self, nodes: &[Node]) -> Vec<String> {
         let mut problems = self.missing_nodes(nodes);
+        let parked = self.parked(nodes);
         for node in nodes {
+            if parked
+                .iter()
+                .any(|it| it.metadata.name == node.metadata.name)
+            {
+                continue;
+            }
             if let Some(problem) = self.problem(node) {
                 problems.push(format!("node {} {problem}", node.metadata.name));
             }
         }
         problems
+    }
+
+    /// The stopped machines that a scale-down has left registered, beyond their pool's count.
+    pub(super) fn parked<'n>(&self, nodes: &'n [Node]) -> Vec<&'n Node> {
+        let mut parked = Vec::new();
+        let Some(label) = self.label else {
+            return parked;
+        };
+        for pool in self.pools {
+            let members = nodes.iter().filter(|node| node.is_in(pool, label));
+            let (ready, mut down): (Vec<&Node>, Vec<&Node>) =
+                members.partition(|node| node.is_ready());
+            if pool
+                .count
+                .is_some_and(|count| ready.len() >= count as usize)
+            {
+                down.retain(|node| node.taint(SHUTDOWN_TAINT).is_some());
+                parked.extend(down);
+            }
+        }
+        parked
     }
 
     fn missing_nodes(&self, nodes: &[Node]) -> Vec<String> {
@@ -96,7 +127,7 @@ fn is_behind(version: &Version, wanted: &Version) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fixtures::{LABEL, OWNER, node, not_ready, pool, spec};
+    use crate::fixtures::{LABEL, OWNER, node, not_ready, pool, spec, with_taint};
 
     /// The cloud has the spec's pool `web` with one node, and the API server runs 1.34.
     fn problems(version: &str, label: Option<NodeLabel>, nodes: &[Node]) -> Vec<String> {
@@ -155,5 +186,17 @@ mod tests {
             let found = problems("1.34", Some(LABEL), &nodes);
             assert_eq!(found.is_empty(), fits, "{kubelet}: {found:?}");
         }
+    }
+
+    #[test]
+    fn a_stopped_machine_is_excused_only_beyond_its_pools_count() {
+        let stopped = |pool: &str| with_taint(not_ready(node("b", pool)), SHUTDOWN_TAINT);
+        let found = |nodes: &[Node]| problems("1.34", Some(LABEL), nodes);
+        assert!(found(&[node("a", "web"), stopped("web")]).is_empty());
+        let not_excused = ["node b is not Ready"];
+        assert_eq!(found(&[stopped("web")]), not_excused);
+        assert_eq!(found(&[node("a", "web"), stopped("other")]), not_excused);
+        let broken = not_ready(node("b", "web"));
+        assert_eq!(found(&[node("a", "web"), broken]), not_excused);
     }
 }
