@@ -2,6 +2,7 @@
 
 use anykube_core::{ErrorKind, Fleet, PoolId};
 use anykube_kubernetes::Drain;
+use anykube_testkit::sim::{Fault, FaultRule, Refusal};
 use anykube_testkit::suite::TestResult;
 use libtest_mimic::Trial;
 use serde_json::json;
@@ -13,6 +14,7 @@ pub(crate) fn trials() -> Vec<Trial> {
     cases![
         a_kill_in_mid_drain_is_finished_by_a_rerun,
         a_time_out_uncordons_our_nodes_and_leaves_anothers_cordon,
+        a_time_out_uncordons_though_the_cloud_cannot_be_read,
         a_rerun_that_times_out_uncordons_what_a_killed_run_cordoned,
         a_reverted_edit_uncordons_the_old_pool_and_then_drains_the_successor,
         a_reverted_prune_uncordons_the_pool,
@@ -61,6 +63,25 @@ async fn a_time_out_uncordons_our_nodes_and_leaves_anothers_cordon(scene: &Scene
     scene.assert_untouched(&scene.main);
     assert_eq!(scene.server.pods().await?, ["shop/api-1"]);
     scene.assert_cordons(&[], others).await
+}
+
+async fn a_time_out_uncordons_though_the_cloud_cannot_be_read(scene: &Scene) -> TestResult {
+    let extra = scene.add_extra_pool().await?;
+    scene.run_held_pod("api-1", &extra.nodes[0]).await?;
+    let mut run = Run::apply(scene.draining(&scene.spec).timeout(SHORT_LIMIT));
+    run.until_it_says(&["api-1", BUDGET]).await?;
+    scene.assert_cordons(&extra.nodes, &[]).await?;
+
+    let sim = scene.world.sim();
+    let outage = Fault::Refuse(Refusal::Unavailable);
+    sim.inject(FaultRule::when(|call| !call.action.is_write(), outage).always());
+    let error = run.failure().await?;
+    sim.clear_faults();
+
+    assert_eq!(error.kind(), ErrorKind::Timeout, "{error}");
+    scene.assert_untouched(&extra);
+    assert_eq!(scene.server.pods().await?, ["shop/api-1"]);
+    scene.assert_cordons(&[], &[]).await
 }
 
 async fn a_rerun_that_times_out_uncordons_what_a_killed_run_cordoned(scene: &Scene) -> TestResult {
