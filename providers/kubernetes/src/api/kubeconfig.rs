@@ -205,14 +205,18 @@ mod tests {
     const SERVER: &str = "server: 'https://k8s.example:6443'";
 
     /// The other context shows that only the current one counts.
-    fn config(cloud: &str, cluster: &str, user: &str) -> Result<kube::Config> {
+    fn context(cloud: &str, cluster: &str, user: &str) -> Result<Context> {
         let text = format!(
             "current-context: b\n\
              contexts: [{{name: a}}, {{name: b, context: {{cluster: c, user: u}}}}]\n\
              clusters: [{{name: other}}, {{name: c, cluster: {{{cluster}}}}}]\n\
              users: [{{name: other}}, {{name: u, user: {{{user}}}}}]\n"
         );
-        Context::read(&Kubeconfig::new(text, None), cloud)?.into_config()
+        Context::read(&Kubeconfig::new(text, None), cloud)
+    }
+
+    fn config(cloud: &str, cluster: &str, user: &str) -> Result<kube::Config> {
+        context(cloud, cluster, user)?.into_config()
     }
 
     fn refusal(cloud: &str, cluster: &str, user: &str) -> String {
@@ -231,6 +235,23 @@ mod tests {
         assert_eq!(config.root_cert, Some(vec![vec![1, 2, 3]]));
         assert!(config.proxy_url.is_none() && !config.accept_invalid_certs);
         assert_eq!(config.auth_info.token.unwrap().expose_secret(), "s3cret");
+    }
+
+    #[cfg(unix)]
+    #[tokio::test]
+    async fn a_programs_token_is_taken_only_if_the_program_is_allowed() {
+        let user = r#"exec: {command: echo, args: ['{"status": {"token": "s3cret"}}']}"#;
+        let limit = Duration::from_secs(60);
+        let mut refused = context(CLOUD, SERVER, user).unwrap();
+        let nothing = Access::default();
+        let error = refused.sign_in(&nothing, limit).await.unwrap_err();
+        assert!(error.message().ends_with("`echo`, which is not allowed"));
+
+        let mut allowed = context(CLOUD, SERVER, user).unwrap();
+        let access = Access::default().allow_program("echo");
+        allowed.sign_in(&access, limit).await.unwrap();
+        let token = allowed.into_config().unwrap().auth_info.token;
+        assert_eq!(token.unwrap().expose_secret(), "s3cret");
     }
 
     #[test]
