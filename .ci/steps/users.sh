@@ -54,7 +54,8 @@ check_packages() {
   )
   (
     cd "$scratch"
-    cargo install --quiet --locked --debug --root from-git --git "file://$root" anykube-cli
+    # Unoptimised, it shares the dependencies that were built above.
+    CARGO_PROFILE_DEV_OPT_LEVEL=0 cargo install --quiet --locked --debug --root from-git --git "file://$root" anykube-cli
     from-git/bin/anykube demo >/dev/null
   )
 }

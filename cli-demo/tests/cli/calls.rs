@@ -1,5 +1,7 @@
 //! The commands that make one call.
 
+use std::time::Duration;
+
 use anykube_testkit::sim::Stage;
 
 use crate::world::{World, on_each_cloud};
@@ -54,11 +56,18 @@ fn a_scale_back_is_no_success_while_the_first_is_in_flight(world: &World) {
     let pools = world.sim.contents().clusters.remove(0).pools;
     let (_, max) = pools.iter().find_map(|pool| pool.autoscale).unwrap();
     let bounds_back = format!("batch --max {max}");
-    for (away, back) in [("batch --max 6", bounds_back.as_str()), ("web 3", "web 2")] {
+    let provision = world.sim.settings().provision;
+    for (away, back, elapsed) in [
+        ("batch --max 6", bounds_back.as_str(), Duration::ZERO),
+        ("web 3", "web 2", Duration::ZERO),
+        // By now the pool shows that it is at work, but not yet its new size.
+        ("web 3", "web 2", provision / 3),
+    ] {
         world.sim.hold_clock();
-        world.sim.advance_clock(world.sim.settings().provision * 2);
+        world.sim.advance_clock(provision * 2);
         let cut_off = format!("scale @ {away} -P --yes --timeout 1s");
         world.run(&cut_off).ends(1);
+        world.sim.advance_clock(elapsed);
 
         world.refused(&format!("scale @ {back} -P")).warns("--yes");
 

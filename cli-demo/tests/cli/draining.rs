@@ -11,11 +11,11 @@ use crate::world::{Run, World};
 
 /// A cloud with its sample, which gives out no kubeconfig.
 fn sealed(cloud: &'static str) -> World {
-    let world = World::new(cloud);
+    let world = World::applied(cloud);
     let refusal = Fault::Refuse(Refusal::Forbidden);
     let rule = FaultRule::on(CallKind::ReadKubeconfig, refusal);
     world.sim.inject(rule.always());
-    world.ok("apply -f m.yaml --yes");
+    world.sim.take_log();
     world
 }
 

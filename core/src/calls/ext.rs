@@ -145,7 +145,6 @@ pub trait ProviderExt: Provider + sealed::Erase {
         let update = pool.scale_update(self.rules(), count)?;
         // A size that shows already may need no write, so the cloud could not call it busy.
         if pool.scaling == Some(Scaling::Fixed(count))
-            && pool.state.is_ready()
             && let Some(work) = self.pending_work(cluster, &pool).await?
         {
             self.wait(work).await?;

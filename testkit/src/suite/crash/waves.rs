@@ -106,7 +106,7 @@ async fn cut_and_rerun(world: &World, canary: Canary, cut: Cut) -> TestResult {
 /// Runs to the end, and judges all writes so far.
 async fn finish(world: &World, canary: Canary, specs: &[ClusterSpec]) -> TestResult {
     let fleet = fleet(world, canary, specs);
-    let outcome = world.converge(&fleet).await;
+    let outcome = world.apply(&fleet).await;
     let prod = Some(world.view("prod").id);
     let mut writes = world.writes();
     writes.retain(|write| write.call.cluster == prod);
@@ -115,7 +115,12 @@ async fn finish(world: &World, canary: Canary, specs: &[ClusterSpec]) -> TestRes
         assert!(writes.is_empty(), "production was written to: {writes:?}");
         return Ok(());
     }
-    outcome?;
+    if outcome?.steps().next().is_none() {
+        // The killed run's last write did not show yet, so there was nothing to wait for.
+        world.sim().advance_clock(world.provision() * 10);
+    }
+    let next = fleet.plan().await?;
+    assert!(next.is_empty(), "the next plan is not empty:\n{next}");
     assert!(!writes.is_empty(), "production was never upgraded");
     for write in &writes {
         assert!(canary_was_done(world, write), "too early: {write:?}");

@@ -167,7 +167,7 @@ fn undoing(old: &PoolView, successor: &PoolView, fits: bool) -> Result<(), Strin
             successor.name
         ));
     }
-    if old.ready_nodes == 0 {
+    if successor.ready_nodes > 0 && old.ready_nodes == 0 {
         return Err(format!(
             "deleted the successor {}, with no ready node to go back to",
             successor.name
