@@ -87,6 +87,7 @@ check_kubernetes() (
   fi
   # With this flag, a case that cannot start them fails instead of being ignored.
   cargo test --quiet --locked --workspace --all-features --test kubernetes -- --include-ignored
+  cargo test --quiet --locked --workspace --all-features --test cli -- --ignored real_api::
 )
 
 # Takes every sample manifest through its life.

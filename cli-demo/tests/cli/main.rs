@@ -21,6 +21,8 @@ mod numbers;
 mod offline;
 mod on_call;
 mod plans;
+#[cfg(unix)]
+mod real_api;
 mod reviews;
 #[cfg(unix)]
 mod rollouts;
